@@ -1,0 +1,19 @@
+// Writes specialised graphs as LLVM IR text, which holds no address.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "ir/graph.h"
+
+namespace seamjit::exec {
+
+struct LlvmModule {
+  std::string text;
+  size_t word_count = 0;  // The most words that any op reads or writes.
+};
+
+// The module's entry point runs graphs[0].
+LlvmModule EmitLlvm(std::span<const ir::Graph> graphs);
+
+}  // namespace seamjit::exec

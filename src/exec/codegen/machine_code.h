@@ -1,0 +1,31 @@
+// Turns LLVM IR text into a function pointer. The only file that knows llvmlite.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "exec/codegen/abi.h"
+#include "interp/python.h"
+
+namespace seamjit::exec {
+
+struct Symbol {
+  std::string name;
+  void* address;
+};
+
+// Owns its code. Use it with the GIL held; errors are thrown as py::error_already_set.
+class MachineCode {
+ public:
+  // `symbols` are those that the process does not export. A name always has the same address.
+  MachineCode(const std::string& llvm_text, std::span<const Symbol> symbols);
+  [[nodiscard]] NativeFunction entry() const { return entry_; }
+
+  static std::string Assembly(const std::string& llvm_text);
+
+ private:
+  py::object engine_;
+  NativeFunction entry_ = nullptr;
+};
+
+}  // namespace seamjit::exec

@@ -1,0 +1,29 @@
+// Turns a Python function into a generic graph.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "interp/python.h"
+#include "ir/graph.h"
+
+namespace seamjit::interp {
+
+// The function must run as the original. what() says why, in words for its author.
+class Unsupported : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Graph::locals starts with the parameters in co_varnames order (*args and **kwargs included) and
+// ends with co_freevars. The caller fills the first with arguments and the last with the closure's
+// cells; the graph itself wraps its own captured variables in cells.
+struct Lowered {
+  ir::Graph graph;
+  py::list constants;  // By the `number` of an `object` op.
+  py::list scripts;    // By the `number` of a script op. Only PyExecuteRuntime looks inside.
+};
+
+// Throws Unsupported if there is no trusted source, or the function needs a real frame.
+Lowered Lower(py::handle function);
+
+}  // namespace seamjit::interp

@@ -1,0 +1,113 @@
+// The graph: SSA ops in basic blocks with parameters. A generic graph comes from the frontend and
+// is run by the executor. A specialised graph is made from it for one region, and is compiled.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/effects.h"
+
+namespace seamjit::ir {
+
+using ValueId = int32_t;  // An op and its result share an id: the index in Graph::ops.
+using BlockId = int32_t;
+constexpr int32_t kNone = -1;
+
+enum class Type : uint8_t { kVoid, kObject, kScope, kBool, kI64, kI128, kF32, kF64, kPtr };
+
+enum class Opcode : uint8_t {
+#define OP(name, text, operands, result, effects) k##name,
+#include "ir/ops.def"
+#undef OP
+};
+
+enum class Reason : uint8_t {
+#define REASON(name, text, protects) k##name,
+#include "ir/reasons.def"
+#undef REASON
+};
+
+std::string_view NameOf(Opcode code);
+std::string_view NameOf(Reason reason);
+std::string_view NameOf(Type type);
+Effects EffectsOf(Opcode code);
+// The type that the op table gives `code`, or `declared` where the table leaves it open.
+Type ResultType(Opcode code, const std::vector<Type>& operands, Type declared);
+
+// Where an op came from in the user's source.
+struct Span {
+  int line = 0;
+  int column = 0;
+  int end_line = 0;
+  int end_column = 0;
+};
+
+struct Edge {
+  BlockId target = kNone;
+  std::vector<ValueId> arguments = {};
+};
+
+// The executor's state at some point before an exit, with no visible effect in between. The graph's
+// owner knows, by the snapshot's index, how to rebuild that state from these values.
+struct Snapshot {
+  std::vector<ValueId> values;
+};
+
+struct Exit {
+  int32_t snapshot = kNone;
+  Reason reason = Reason::kType;
+  // Whom the graph's owner blames. A hoisted check keeps its site and takes Reason::kPretest.
+  int32_t site = kNone;
+  // False once testing ahead of a loop has failed here.
+  bool may_hoist = true;
+  // The references held at this op, which leaving must drop. Set by insert-releases.
+  std::vector<ValueId> releases = {};
+};
+
+struct Op {
+  Opcode code = Opcode::kParam;
+  Type type = Type::kVoid;
+  std::vector<ValueId> operands = {};
+  int64_t number = 0;
+  std::string text = {};
+  std::vector<std::string> keys = {};
+  std::vector<Edge> arms = {};  // Of a terminator.
+  Exit exit = {};               // Of an op with kExits.
+  Span span = {};
+};
+
+struct Block {
+  std::vector<ValueId> params;
+  std::vector<ValueId> ops;  // The last one, and no other, is a terminator.
+  // Where an exception raised in this block goes, as that block's only parameter. Generic only.
+  BlockId handler = kNone;
+};
+
+// A script that CPython runs: why it has no op of its own, and what it may do.
+struct FallbackRecord {
+  ValueId op = kNone;
+  Span span;
+  std::string reason;
+  Effects effects = kRunsPython;
+};
+
+struct Graph {
+  std::string name;
+  std::vector<std::string> locals;  // Of a generic graph: the parameters come first.
+  std::vector<Op> ops;              // Those that are in no block are dead.
+  std::vector<Block> blocks;        // Block 0 is the entry. Unreachable blocks are empty or ignored.
+  std::vector<Snapshot> snapshots;
+  std::vector<std::string> script_reasons;  // By script number.
+  std::vector<FallbackRecord> fallbacks;    // Set by interpret-to-execute.
+
+  BlockId AddBlock();
+  ValueId AddParam(BlockId block, Type type);
+  // Adds an op that is in no block yet. References into `ops` do not survive this.
+  ValueId Add(Op op);
+  ValueId Append(BlockId block, Op op);
+  [[nodiscard]] const Op& Terminator(BlockId block) const { return ops[blocks[block].ops.back()]; }
+};
+
+}  // namespace seamjit::ir

@@ -1,0 +1,35 @@
+// Which values and locals are still needed at each point of a graph.
+#pragma once
+
+#include <vector>
+
+#include "ir/cfg.h"
+#include "ir/graph.h"
+
+namespace seamjit::ir {
+
+// A set over an op's id, or over Graph::ops.size() plus a local's number.
+using LiveSet = std::vector<bool>;
+
+// Operands, edge arguments and an exit's snapshot are uses. A local is live while a load or a peek
+// may still read it. What a block's handler needs is live throughout that block.
+class Liveness {
+ public:
+  Liveness(const Graph& graph, const Cfg& cfg);
+
+  // Just before op `index` of `block`. At index 0, the parameters that are used are live.
+  [[nodiscard]] LiveSet Before(BlockId block, size_t index) const;
+  // Turns the set after `op`, which is in `block`, into the set before it.
+  void StepBack(BlockId block, ValueId op, LiveSet& live) const;
+  // After the terminator: what the successors need, without their parameters.
+  [[nodiscard]] const LiveSet& Out(BlockId block) const { return out_[block]; }
+  // Before(block, 0).
+  [[nodiscard]] const LiveSet& In(BlockId block) const { return in_[block]; }
+
+ private:
+  const Graph& graph_;
+  std::vector<LiveSet> in_;
+  std::vector<LiveSet> out_;
+};
+
+}  // namespace seamjit::ir
