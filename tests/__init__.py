@@ -1,0 +1,1 @@
+"""The Python tests, and the helpers that they share with the benchmarks."""

@@ -1,0 +1,1 @@
+"""Helpers that run code plainly and jitted, and compare what happens."""
