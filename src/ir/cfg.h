@@ -26,10 +26,22 @@ class Cfg {
   // The reachable blocks in a reverse postorder in which each loop's blocks are adjacent.
   std::vector<BlockId> order;
   std::vector<int> position;  // By block: its index in `order`, or kNone if it is unreachable.
-  std::vector<std::vector<BlockId>> predecessors;
-  std::vector<BlockId> dominator;  // Immediate.
-  std::vector<Loop> loops;         // A parent comes before its children.
-  std::vector<int> loop_of;        // By block: the innermost loop, or kNone.
+  std::vector<std::vector<BlockId>> predecessors;  // The reachable ones, each once.
+  std::vector<BlockId> dominator;                  // Immediate. kNone for the entry.
+  std::vector<Loop> loops;                         // A parent comes before its children.
+  std::vector<int> loop_of;                        // By block: the innermost loop, or kNone.
+
+ private:
+  void FindDominators();
+  void FindLoops();
+  void GroupLoops();
+
+  // By block: the dominator tree's preorder numbers, its own and the one past its descendants.
+  std::vector<int> tree_begin_;
+  std::vector<int> tree_end_;
 };
+
+// By value: the reachable block that defines it, or kNone.
+std::vector<BlockId> DefiningBlocks(const Graph& graph, const Cfg& cfg);
 
 }  // namespace seamjit::ir

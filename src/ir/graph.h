@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,13 @@ std::string_view NameOf(Opcode code);
 std::string_view NameOf(Reason reason);
 std::string_view NameOf(Type type);
 Effects EffectsOf(Opcode code);
+// The operand letters that ops.def explains.
+std::string_view SignatureOf(Opcode code);
+// Whether a guard with this reason may be what makes a later load or division safe.
+bool Protects(Reason reason);
+std::optional<Opcode> OpcodeNamed(std::string_view name);
+std::optional<Reason> ReasonNamed(std::string_view name);
+std::optional<Type> TypeNamed(std::string_view name);
 // The type that the op table gives `code`, or `declared` where the table leaves it open.
 Type ResultType(Opcode code, const std::vector<Type>& operands, Type declared);
 
@@ -97,7 +105,7 @@ struct Graph {
   std::string name;
   std::vector<std::string> locals;  // Of a generic graph: the parameters come first.
   std::vector<Op> ops;              // Those that are in no block are dead.
-  std::vector<Block> blocks;        // Block 0 is the entry. Unreachable blocks are empty or ignored.
+  std::vector<Block> blocks;  // Block 0 is the entry. Unreachable blocks are empty or ignored.
   std::vector<Snapshot> snapshots;
   std::vector<std::string> script_reasons;  // By script number.
   std::vector<FallbackRecord> fallbacks;    // Set by interpret-to-execute.
@@ -108,6 +116,28 @@ struct Graph {
   ValueId Add(Op op);
   ValueId Append(BlockId block, Op op);
   [[nodiscard]] const Op& Terminator(BlockId block) const { return ops[blocks[block].ops.back()]; }
+  [[nodiscard]] Op& Terminator(BlockId block) { return ops[blocks[block].ops.back()]; }
+  // The value of an integer or bool `const`.
+  [[nodiscard]] std::optional<int64_t> IntegerOf(ValueId value) const;
+
+  // Visits the operands, then the edge arguments, then the snapshot's values.
+  template <typename Visit>
+  void ForEachUse(const Op& op, Visit visit) const {
+    for (ValueId value : op.operands) visit(value);
+    for (const Edge& arm : op.arms) {
+      for (ValueId value : arm.arguments) visit(value);
+    }
+    if (op.exit.snapshot == kNone) return;
+    for (ValueId value : snapshots[op.exit.snapshot].values) visit(value);
+  }
 };
+
+inline bool HasEffect(const Op& op, Effects any) { return (EffectsOf(op.code) & any) != 0; }
+// Whether the op's result depends on its operands alone, and computing it anywhere is harmless.
+inline bool IsPure(const Op& op) { return !HasEffect(op, ~kBorrowed); }
+inline bool IsInteger(Type type) {
+  return type == Type::kBool || type == Type::kI64 || type == Type::kI128;
+}
+inline bool IsFloat(Type type) { return type == Type::kF32 || type == Type::kF64; }
 
 }  // namespace seamjit::ir

@@ -25,9 +25,17 @@ class Liveness {
   [[nodiscard]] const LiveSet& Out(BlockId block) const { return out_[block]; }
   // Before(block, 0).
   [[nodiscard]] const LiveSet& In(BlockId block) const { return in_[block]; }
+  // The members of In(block) other than the block's parameters, in no particular order.
+  [[nodiscard]] const std::vector<int>& Inherited(BlockId block) const { return inherited_[block]; }
 
  private:
+  // Makes `id` live on entry to `block`, and from there back to wherever it is set.
+  void Propagate(const Cfg& cfg, BlockId block, int id, const std::vector<LiveSet>& stored);
+
   const Graph& graph_;
+  int first_local_;
+  std::vector<BlockId> home_;
+  std::vector<std::vector<int>> inherited_;
   std::vector<LiveSet> in_;
   std::vector<LiveSet> out_;
 };
