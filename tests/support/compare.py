@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import inspect
 import sys
 from collections import deque
 from collections.abc import Iterable
@@ -52,7 +53,7 @@ def difference(
         return difference(want.getvalue(), got.getvalue(), rtol, types, at)
     if callable(want):
         return None
-    if want is not None and type(want).__eq__ is object.__eq__:
+    if want is not None and inspect.getattr_static(want, "__eq__") is vars(object)["__eq__"]:
         return difference(_attributes(want), _attributes(got), rtol, types, at)
     return None if want == got else _mismatch(want, got, at)
 
