@@ -1,0 +1,100 @@
+"""Runs one program plainly and jitted, in a worker process that may crash or hang."""
+
+import dataclasses
+import linecache
+import multiprocessing
+
+import seamjit
+from tests.fuzz.programs import calls
+from tests.support.checks import warmup
+from tests.support.compare import difference
+from tests.support.observe import observe
+from tests.support.sources import compile_source, run_module
+
+TIME_LIMIT = 30
+PROGRAMS_PER_WORKER = 1000
+
+
+@dataclasses.dataclass
+class Verdict:
+    failure: str | None = None
+    entered_machine_code: bool = False
+    calls: int = 0
+    calls_that_raised: int = 0
+
+
+def run(program):
+    code = compile_source(program.source())
+    plain, compiled = run_module(code), run_module(code)
+    jitted = seamjit.jit(compiled["f"])
+    verdict = Verdict()
+    with warmup(program.warmup):
+        for args in calls(program.seed):
+            want, got = observe(plain["f"], *args), observe(jitted, *args)
+            verdict.calls += 1
+            verdict.calls_that_raised += want.raised is not None
+            found = difference(want, got) or difference(_state(plain), _state(compiled))
+            if found:
+                verdict.failure = f"call {verdict.calls}: {found}\narguments: {args!r}"
+                break
+    verdict.entered_machine_code = jitted.stats().native_entries > 0
+    linecache.cache.pop(code.co_filename, None)
+    return verdict
+
+
+def _state(module):
+    """What a call left in the module. Empties the log, so that each entry is compared once."""
+    log = module["log"].copy()
+    module["log"].clear()
+    return {"log": log, "G": module["G"]}
+
+
+def _serve(connection):
+    connection.send("ready")
+    while True:
+        try:
+            program = connection.recv()
+        except EOFError:
+            return
+        connection.send(run(program))
+
+
+class Worker:
+    """A child process that runs programs, and is replaced when it dies or has run many."""
+
+    def __init__(self):
+        self._process = None
+
+    def run(self, program):
+        if self._process is None:
+            self._start()
+        self._programs_left -= 1
+        try:
+            self._connection.send(program)
+            if self._connection.poll(TIME_LIMIT):
+                verdict = self._connection.recv()
+            else:
+                verdict = Verdict(f"no answer in {TIME_LIMIT} s")
+        except (EOFError, ConnectionError):
+            self._process.join()
+            verdict = Verdict(f"crashed with status {self._process.exitcode}")
+        # A wrong answer may have come with damaged memory, which must not spoil the next program.
+        if verdict.failure or not self._programs_left:
+            self.close()
+        return verdict
+
+    def close(self):
+        if self._process is not None:
+            self._process.kill()
+            self._process.join()
+            self._connection.close()
+            self._process = None
+
+    def _start(self):
+        context = multiprocessing.get_context("spawn")
+        self._connection, child_end = context.Pipe()
+        self._process = context.Process(target=_serve, args=(child_end,), daemon=True)
+        self._process.start()
+        child_end.close()
+        self._connection.recv()
+        self._programs_left = PROGRAMS_PER_WORKER
