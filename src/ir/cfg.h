@@ -22,6 +22,8 @@ class Cfg {
   [[nodiscard]] bool Dominates(BlockId a, BlockId b) const;
   [[nodiscard]] bool Contains(int loop, BlockId block) const;
   [[nodiscard]] bool IsHeader(BlockId block) const;
+  // Its place in a preorder of the dominator tree.
+  [[nodiscard]] int PreorderIndex(BlockId block) const { return tree_begin_[block]; }
 
   // The reachable blocks in a reverse postorder in which each loop's blocks are adjacent.
   std::vector<BlockId> order;

@@ -1,0 +1,202 @@
+#include "ir/passes/hoist_guards.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "ir/cfg.h"
+#include "ir/counted_loop.h"
+#include "ir/preheader.h"
+#include "ir/pretests.h"
+
+namespace seamjit::ir {
+namespace {
+
+// LLVM unrolls a loop this short, and then folds its checks.
+constexpr int64_t kMaxUnrolledTrips = 8;
+
+// Whether a check is likely to hold even where the program would not have made it.
+bool SeldomFails(Reason reason) {
+  return reason == Reason::kType || reason == Reason::kShape || reason == Reason::kDivisor ||
+         reason == Reason::kOverflow;
+}
+
+bool IsCheck(const Op& op) { return EffectsOf(op.code) == kExits && op.code != Opcode::kLoopEntry; }
+
+// What lasts from one loop to the next.
+struct Function {
+  Graph& graph;
+  Cfg cfg;
+  std::vector<BlockId> home;
+  std::vector<Reason> reasons;  // By op: its reason before it became a pre-test.
+  // By block: whether, at its end, a guard or a branch in the current loop may protect what
+  // follows.
+  std::vector<bool> sheltered;
+};
+
+class LoopHoister {
+ public:
+  LoopHoister(Function& function, int loop, Preheader& preheader)
+      : function_(function),
+        graph_(function.graph),
+        cfg_(function.cfg),
+        loop_(loop),
+        preheader_(preheader),
+        pretests_(graph_, preheader),
+        writes_heap_(WritesHeap()) {}
+
+  void Run() {
+    // Invariants go first, since a loop's bound may be one of them.
+    Sweep();
+    counted_ = FindCountedLoop(graph_, cfg_, function_.home, loop_, preheader_.entry());
+    if (!counted_) return;
+    if (ConstantTrips(graph_, counted_->tests).value_or(INT64_MAX) <= kMaxUnrolledTrips) return;
+    pretests_.Follow(*counted_);
+    Sweep();
+  }
+
+ private:
+  // Where an op stands in the loop.
+  struct Place {
+    bool on_every_pass = false;
+    bool sheltered = false;
+    size_t tests_passed = 0;
+  };
+
+  [[nodiscard]] bool WritesHeap() const {
+    return std::ranges::any_of(cfg_.loops[loop_].blocks, [&](BlockId block) {
+      return std::ranges::any_of(graph_.blocks[block].ops, [&](ValueId id) {
+        return HasEffect(graph_.ops[id], Writes(kHeap));
+      });
+    });
+  }
+
+  [[nodiscard]] bool IsInvariant(ValueId value) const {
+    return !cfg_.Contains(loop_, function_.home[value]);
+  }
+
+  [[nodiscard]] bool HasInvariantOperands(const Op& op) const {
+    return std::ranges::all_of(op.operands, [&](ValueId value) { return IsInvariant(value); });
+  }
+
+  [[nodiscard]] Place PlaceOf(BlockId block) const {
+    Place place{.on_every_pass = DominatesLatches(cfg_, loop_, block)};
+    if (block == cfg_.loops[loop_].header) return place;
+    // A branch on an invariant, such as a union's tag, may be all that makes its arm safe.
+    const Op& branch = graph_.Terminator(cfg_.dominator[block]);
+    place.sheltered = function_.sheltered[cfg_.dominator[block]] ||
+                      (cfg_.predecessors[block].size() == 1 && branch.arms.size() > 1 &&
+                       HasInvariantOperands(branch));
+    if (counted_) {
+      place.tests_passed = std::ranges::count_if(counted_->tests, [&](const CountedTest& test) {
+        return test.block != block && cfg_.Dominates(test.block, block);
+      });
+    }
+    return place;
+  }
+
+  // What could leave an inner loop is already in its preheader, which is a block of this one.
+  void Sweep() {
+    for (BlockId block : cfg_.loops[loop_].blocks) {
+      Place place = PlaceOf(block);
+      std::vector<ValueId> kept;
+      for (ValueId id : graph_.blocks[block].ops) {
+        if (cfg_.loop_of[block] == loop_ && TryToHoist(id, place)) continue;
+        kept.push_back(id);
+        place.sheltered |= IsProtecting(id);
+      }
+      graph_.blocks[block].ops = std::move(kept);
+      function_.sheltered[block] = place.sheltered;
+    }
+  }
+
+  [[nodiscard]] Reason ReasonOf(ValueId check) const {
+    return check < std::ssize(function_.reasons) ? function_.reasons[check] : Reason::kPretest;
+  }
+
+  [[nodiscard]] bool IsProtecting(ValueId id) const {
+    return graph_.ops[id].code == Opcode::kGuard && Protects(ReasonOf(id));
+  }
+
+  // Returns whether the op has left its block.
+  bool TryToHoist(ValueId id, Place& place) {
+    if (!HasInvariantOperands(graph_.ops[id])) return counted_ && TryToTestAtEnds(id, place);
+    if (!MayMove(id, place)) return false;
+    if (IsCheck(graph_.ops[id])) {
+      std::vector<ValueId> operands = graph_.ops[id].operands;
+      for (ValueId& value : operands) value = pretests_.Defined(value, graph_.ops[id].exit.site);
+      graph_.ops[id].operands = std::move(operands);
+    }
+    preheader_.Adopt(id);
+    pretests_.NoteHoisted(id);
+    return true;
+  }
+
+  [[nodiscard]] bool MayMove(ValueId id, const Place& place) const {
+    const Op& op = graph_.ops[id];
+    if (IsPure(op)) return true;
+    if (IsCheck(op)) {
+      if (!op.exit.may_hoist) return false;
+      if (op.code != Opcode::kGuard) return true;
+      return graph_.IntegerOf(op.operands[0]) != 0 &&
+             (place.on_every_pass || SeldomFails(ReasonOf(id)));
+    }
+    if (place.sheltered) return false;
+    if (op.code == Opcode::kCallMath) return true;
+    if (std::ranges::any_of(op.operands, [&](ValueId v) { return pretests_.MayBePoison(v); })) {
+      return false;
+    }
+    if (op.code == Opcode::kHeapLoad) return !writes_heap_;
+    return EffectsOf(op.code) == kGuarded && place.on_every_pass;
+  }
+
+  // Returns whether the op has left its block. Checked arithmetic stays, as its exact form.
+  bool TryToTestAtEnds(ValueId id, Place& place) {
+    const Op& op = graph_.ops[id];
+    std::vector<bool> is_invariant;
+    for (ValueId value : op.operands) is_invariant.push_back(IsInvariant(value));
+    pretests_.NoteVarying(id, is_invariant);
+    if (!IsCheck(op) || !op.exit.may_hoist || place.tests_passed == 0) return false;
+
+    if (op.code != Opcode::kGuard) {
+      if (pretests_.IsAffine(id)) pretests_.RequireNoOverflow(id, place.tests_passed);
+      return false;
+    }
+    const ValueId condition = op.operands[0];
+    if (!place.on_every_pass || !pretests_.IsConvex(condition)) return false;
+    // A `break` may be what keeps the index in bounds.
+    const Reason reason = ReasonOf(id);
+    if (reason == Reason::kBounds && counted_->has_other_ways_out) return false;
+    place.sheltered |= IsProtecting(id) && pretests_.HasInvariantPart(condition);
+    const ValueId pretest =
+        pretests_.RequireOnEveryPass(condition, place.tests_passed, op.exit.site);
+    function_.reasons.resize(graph_.ops.size(), Reason::kPretest);
+    function_.reasons[pretest] = reason;
+    return true;
+  }
+
+  Function& function_;
+  Graph& graph_;
+  const Cfg& cfg_;
+  int loop_;
+  Preheader& preheader_;
+  Pretests pretests_;
+  bool writes_heap_;
+  std::optional<CountedLoop> counted_;
+};
+
+}  // namespace
+
+void HoistGuards(Graph& graph) {
+  Function function{graph, Cfg(graph), {}, {}, std::vector<bool>(graph.blocks.size())};
+  function.home = DefiningBlocks(graph, function.cfg);
+  for (const Op& op : graph.ops) function.reasons.push_back(op.exit.reason);
+  for (int loop = static_cast<int>(function.cfg.loops.size()) - 1; loop >= 0; --loop) {
+    if (auto preheader = Preheader::Of(graph, function.cfg, function.home, loop)) {
+      LoopHoister(function, loop, *preheader).Run();
+    }
+  }
+}
+
+}  // namespace seamjit::ir

@@ -1,0 +1,121 @@
+#include "ir/passes/hoist_safepoints.h"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "ir/cfg.h"
+#include "ir/counted_loop.h"
+#include "ir/preheader.h"
+
+namespace seamjit::ir {
+namespace {
+
+// The most fuel that may be spent with no safepoint, which bounds how long a signal waits.
+constexpr int64_t kMaxPrepaidCost = int64_t{1} << 26;
+// The most that a loop may add to its parent's safepoint.
+constexpr int64_t kMaxAbsorbedCost = 4096;
+
+class SafepointHoister {
+ public:
+  explicit SafepointHoister(Graph& graph)
+      : graph_(graph),
+        cfg_(graph),
+        home_(DefiningBlocks(graph, cfg_)),
+        has_inner_loop_(cfg_.loops.size()) {}
+
+  void Run() {
+    for (int loop = static_cast<int>(cfg_.loops.size()) - 1; loop >= 0; --loop) {
+      const bool absorbed = !has_inner_loop_[loop] && Hoist(loop);
+      const int parent = cfg_.loops[loop].parent;
+      if (parent != kNone && !absorbed) has_inner_loop_[parent] = true;
+    }
+  }
+
+ private:
+  std::vector<ValueId>& HeaderOps(int loop) { return graph_.blocks[cfg_.loops[loop].header].ops; }
+
+  // The header's safepoint, if it has one with a constant cost.
+  ValueId SafepointOf(int loop) {
+    if (loop == kNone) return kNone;
+    const auto found = std::ranges::find_if(HeaderOps(loop), [&](ValueId id) {
+      return graph_.ops[id].code == Opcode::kSafepoint && CostOf(id) > 0;
+    });
+    return found == HeaderOps(loop).end() ? kNone : *found;
+  }
+
+  [[nodiscard]] int64_t CostOf(ValueId safepoint) const {
+    return graph_.IntegerOf(graph_.ops[safepoint].operands[0]).value_or(0);
+  }
+
+  [[nodiscard]] bool RunsPython(int loop, ValueId besides) const {
+    return std::ranges::any_of(cfg_.loops[loop].blocks, [&](BlockId block) {
+      return std::ranges::any_of(graph_.blocks[block].ops, [&](ValueId id) {
+        return id != besides && (EffectsOf(graph_.ops[id].code) & kRunsPython) == kRunsPython;
+      });
+    });
+  }
+
+  // Returns whether the parent's safepoint took the cost over.
+  bool Hoist(int loop) {
+    const ValueId safepoint = SafepointOf(loop);
+    if (safepoint == kNone || !graph_.ops[safepoint].exit.may_hoist ||
+        RunsPython(loop, safepoint)) {
+      return false;
+    }
+    std::optional<Preheader> preheader = Preheader::Of(graph_, cfg_, home_, loop);
+    if (!preheader) return false;
+    const auto counted = FindCountedLoop(graph_, cfg_, home_, loop, preheader->entry());
+    if (!counted) return false;
+
+    const int64_t cost = CostOf(safepoint);
+    const std::optional<int64_t> trips = ConstantTrips(graph_, counted->tests);
+    const bool is_known = trips && *trips <= kMaxPrepaidCost / cost;
+    // The pre-test would always fail.
+    if (trips && !is_known && counted->tests.size() == 1) return false;
+
+    std::erase(HeaderOps(loop), safepoint);
+    const int parent = cfg_.loops[loop].parent;
+    if (is_known && *trips * cost <= kMaxAbsorbedCost && SafepointOf(parent) != kNone) {
+      Charge(parent, *trips * cost);
+      return true;
+    }
+    const ValueId total =
+        is_known ? preheader->Integer(*trips * cost)
+                 : TestedTotal(*preheader, *counted, cost, graph_.ops[safepoint].exit.site);
+    graph_.ops[safepoint].operands = {total};
+    preheader->Adopt(safepoint);
+    return false;
+  }
+
+  void Charge(int loop, int64_t extra) {
+    const ValueId safepoint = SafepointOf(loop);
+    const ValueId cost = graph_.Add(
+        {.code = Opcode::kConst, .type = Type::kI64, .number = CostOf(safepoint) + extra});
+    home_.push_back(cfg_.loops[loop].header);
+    HeaderOps(loop).insert(std::ranges::find(HeaderOps(loop), safepoint), cost);
+    graph_.ops[safepoint].operands = {cost};
+  }
+
+  static ValueId TestedTotal(Preheader& ahead, const CountedLoop& loop, int64_t cost,
+                             int32_t site) {
+    const ValueId trips = ahead.Trips(loop.tests, site);
+    const ValueId limit = ahead.Integer(kMaxPrepaidCost / cost);
+    ahead.Add(Opcode::kGuard, {ahead.Add(Opcode::kIntLe, {trips, limit})}, site);
+    const ValueId zero = ahead.Integer(0);
+    const ValueId passes =
+        ahead.Add(Opcode::kSelect, {ahead.Add(Opcode::kIntLt, {zero, trips}), trips, zero});
+    return ahead.Add(Opcode::kIntMul, {passes, ahead.Integer(cost)});
+  }
+
+  Graph& graph_;
+  const Cfg cfg_;
+  std::vector<BlockId> home_;
+  std::vector<bool> has_inner_loop_;  // Not counting those whose cost it has absorbed.
+};
+
+}  // namespace
+
+void HoistSafepoints(Graph& graph) { SafepointHoister(graph).Run(); }
+
+}  // namespace seamjit::ir

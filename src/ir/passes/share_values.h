@@ -1,0 +1,19 @@
+// Computes each value once: an op gives way to an identical one that dominates it.
+//
+//   before                                after
+//   %a: bool = uint.lt %i, %n             %a: bool = uint.lt %i, %n
+//   guard %a exit @s0() bounds            guard %a exit @s0() bounds
+//   %b: bool = uint.lt %i, %n
+//   guard %b exit @s1() bounds
+//
+// Applies to pure and guarded arithmetic, checked arithmetic and guards; never to loads or
+// allocations. Constants move to the entry, so that equal ones are one value wherever they stood.
+#pragma once
+
+#include "ir/graph.h"
+
+namespace seamjit::ir {
+
+void ShareValues(Graph& graph);
+
+}  // namespace seamjit::ir

@@ -1,0 +1,90 @@
+#include "ir/pipeline.h"
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+#include "ir/passes/hoist_guards.h"
+#include "ir/passes/hoist_safepoints.h"
+#include "ir/passes/insert_releases.h"
+#include "ir/passes/interpret_to_execute.h"
+#include "ir/passes/remove_dead.h"
+#include "ir/passes/share_values.h"
+#include "ir/passes/simplify.h"
+#include "ir/verifier.h"
+
+namespace seamjit::ir {
+namespace {
+
+struct Pass {
+  std::string_view name;
+  Level level;
+  void (*run)(Graph&);
+};
+
+constexpr auto kPipeline = std::to_array<Pass>({
+    {"interpret-to-execute", Level::kGeneric, InterpretToExecute},
+
+    // First: a redundant parameter hides that a value is constant, shared or invariant.
+    {"simplify", Level::kSpecialised, Simplify},
+    {"share-values", Level::kSpecialised, ShareValues},
+    // Again: arguments that were only equal are now the same value.
+    {"simplify", Level::kSpecialised, Simplify},
+    // Before hoist-guards: a safepoint in a loop pins its heap loads.
+    {"hoist-safepoints", Level::kSpecialised, HoistSafepoints},
+    // Once only: a second run would not know which exact ops the first one had speculated.
+    {"hoist-guards", Level::kSpecialised, HoistGuards},
+    // Again: checks from different arms and loops have met in the preheaders.
+    {"share-values", Level::kSpecialised, ShareValues},
+    // After hoisting, which needs the loop.entry markers.
+    {"remove-dead", Level::kSpecialised, RemoveDead},
+    // Last: it depends on the final lifetimes.
+    {"insert-releases", Level::kSpecialised, InsertReleases},
+});
+
+void Check(const Graph& graph, std::string_view when, std::string_view pass) {
+  try {
+    Verify(graph);
+  } catch (const std::logic_error& fault) {
+    throw std::logic_error(std::string(when) + " " + std::string(pass) + ": " + fault.what());
+  }
+}
+
+// A pass trusts its input, so the first one's is verified too.
+void Run(const Pass& pass, bool is_first, Graph& graph, const PassContext& context) {
+  if (context.verify && is_first) Check(graph, "before", pass.name);
+  pass.run(graph);
+  if (context.verify) Check(graph, "after", pass.name);
+  if (context.observe) context.observe(pass.name, graph);
+}
+
+}  // namespace
+
+void RunPipeline(Level level, Graph& graph, const PassContext& context) {
+  bool is_first = true;
+  for (const Pass& pass : kPipeline) {
+    if (pass.level != level) continue;
+    Run(pass, is_first, graph, context);
+    is_first = false;
+  }
+}
+
+void RunPass(std::string_view name, Graph& graph, const PassContext& context) {
+  const auto* pass = std::ranges::find(kPipeline, name, &Pass::name);
+  if (pass == kPipeline.end()) {
+    throw std::invalid_argument("no pass is named '" + std::string(name) + "'");
+  }
+  Run(*pass, /*is_first=*/true, graph, context);
+}
+
+std::vector<std::string> PassNames(Level level) {
+  std::vector<std::string> names;
+  for (const Pass& pass : kPipeline) {
+    if (pass.level == level && std::ranges::count(names, pass.name) == 0) {
+      names.emplace_back(pass.name);
+    }
+  }
+  return names;
+}
+
+}  // namespace seamjit::ir
