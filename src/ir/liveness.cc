@@ -17,8 +17,9 @@ Liveness::Liveness(const Graph& graph, const Cfg& cfg)
       first_local_(static_cast<int>(graph.ops.size())),
       home_(DefiningBlocks(graph, cfg)),
       inherited_(graph.blocks.size()),
-      in_(graph.blocks.size(), LiveSet(graph.ops.size() + graph.locals.size())),
-      out_(in_) {
+      in_(graph.blocks.size()) {
+  for (BlockId block : cfg.order) in_[block].resize(graph.ops.size() + graph.locals.size());
+  out_ = in_;
   std::vector<LiveSet> stored(graph.blocks.size(), LiveSet(graph.locals.size()));
   std::vector<std::pair<BlockId, int>> uses;
   for (BlockId block : cfg.order) {

@@ -12,7 +12,8 @@ namespace seamjit::ir {
 using LiveSet = std::vector<bool>;
 
 // Operands, edge arguments and an exit's snapshot are uses. A local is live while a load or a peek
-// may still read it. What a block's handler needs is live throughout that block.
+// may still read it. What a block's handler needs is live throughout that block. Only reachable
+// blocks have sets.
 class Liveness {
  public:
   Liveness(const Graph& graph, const Cfg& cfg);

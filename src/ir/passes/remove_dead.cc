@@ -45,7 +45,10 @@ void RemoveDead(Graph& graph) {
   while (!work.empty()) {
     const ValueId id = work.back();
     work.pop_back();
-    graph.ForEachUse(graph.ops[id], need);
+    const Op& op = graph.ops[id];
+    // An edge's argument is needed only if its parameter is.
+    if (op.arms.empty()) graph.ForEachUse(op, need);
+    for (ValueId operand : op.operands) need(operand);
     for (ValueId source : sources[id]) need(source);
   }
 
