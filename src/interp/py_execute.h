@@ -1,10 +1,12 @@
 // Runs generic ops in CPython, under frames that carry the user's file, function and line.
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
 #include "interp/frontend.h"
+#include "interp/harmless/harmless.h"
 #include "interp/python.h"
 #include "ir/graph.h"
 
@@ -35,7 +37,36 @@ class PyExecuteRuntime {
   int Traverse(visitproc visit, void* arg) const;
 
  private:
+  // A function that does one op under a frame.
+  struct Runner {
+    py::object function;
+    py::object extra_arguments;
+    std::vector<size_t> arguments;  // Indices of operands.
+    std::vector<size_t> closure;    // The same. An index past the last stands for an empty cell.
+  };
+
+  // What is kept for one op. Functions are made on first use, and never replaced.
+  struct Site {
+    harmless::Operator operation;
+    py::object name;
+    Runner usual;
+    std::map<std::vector<size_t>, Runner> with_unbound;  // By the indices of unbound operands.
+    py::object caller;
+  };
+
+  PyObject* Attempt(ir::ValueId op, Operands operands);
+  [[nodiscard]] PyObject* LoadGlobal(PyObject* name) const;
+  [[nodiscard]] py::object NewFunction(py::handle code) const;
+  [[nodiscard]] Runner NewRunner(const ir::Op& op, const std::vector<size_t>& unbound) const;
+  const Runner& RunnerFor(ir::ValueId op, Operands operands);
+  [[nodiscard]] py::object WithClosure(const Runner& runner, Operands operands) const;
+
   const Lowered& lowered_;
+  py::object code_;
+  py::object globals_;
+  py::object builtins_;
+  harmless::Calls calls_;
+  std::vector<Site> sites_;  // By op.
 };
 
 }  // namespace seamjit::interp

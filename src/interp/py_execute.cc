@@ -1,0 +1,179 @@
+#include "interp/py_execute.h"
+
+#include <algorithm>
+#include <array>
+#include <exception>
+#include <new>
+#include <utility>
+
+#include "interp/code_objects.h"
+#include "interp/op_code.h"
+#include "interp/raised.h"
+#include "interp/script.h"
+#include "interp/script_code.h"
+
+namespace seamjit::interp {
+namespace {
+
+using ir::Opcode;
+
+// Enough for nearly every call, so that its arguments need no allocation.
+constexpr size_t kInlineArguments = 16;
+
+py::object Checked(PyObject* object) {
+  if (object == nullptr) throw py::error_already_set();
+  return Steal(object);
+}
+
+// Gives what `action` does, or null with its C++ exception turned into a Python one.
+template <typename Action>
+PyObject* WithPythonErrors(const Action& action) {
+  try {
+    return action();
+  } catch (py::error_already_set& error) {
+    error.restore();
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_SystemError, error.what());
+  }
+  return nullptr;
+}
+
+// These fail only for want of a value or of memory, and only then need a frame, if ever.
+bool IsFrameless(const ir::Op& op) {
+  return op.code == Opcode::kCellLoad || (ir::EffectsOf(op.code) & ir::kRaises) == 0;
+}
+
+void DropCallersFromTraceback(Operands callers) {
+  const py::object exception = TakeException();
+  py::object traceback = Steal(PyException_GetTraceback(exception.ptr()));
+  for (PyObject* caller : callers) {
+    if (!traceback || traceback.is_none()) break;
+    auto* entry = reinterpret_cast<PyTracebackObject*>(traceback.ptr());
+    const py::object code = Steal(reinterpret_cast<PyObject*>(PyFrame_GetCode(entry->tb_frame)));
+    if (code.ptr() != PyFunction_GET_CODE(caller)) break;
+    traceback = Borrow(reinterpret_cast<PyObject*>(entry->tb_next));
+  }
+  PyException_SetTraceback(exception.ptr(), traceback ? traceback.ptr() : Py_None);
+  Reraise(exception.ptr());
+}
+
+}  // namespace
+
+PyExecuteRuntime::PyExecuteRuntime(const Lowered& lowered, py::handle function)
+    : lowered_(lowered),
+      code_(function.attr("__code__")),
+      globals_(function.attr("__globals__")),
+      builtins_(function.attr("__builtins__")),
+      sites_(lowered.graph.ops.size()) {
+  for (size_t id = 0; id < sites_.size(); ++id) {
+    const ir::Op& op = lowered.graph.ops[id];
+    sites_[id].operation = harmless::DecodeOperator(op);
+    if (op.code == Opcode::kGlobalLoad || op.code == Opcode::kGlobalStore ||
+        op.code == Opcode::kPyGetAttr || op.code == Opcode::kPySetAttr) {
+      sites_[id].name = Checked(PyUnicode_InternFromString(op.text.c_str()));
+    }
+  }
+}
+
+py::object PyExecuteRuntime::NewFunction(py::handle code) const {
+  py::object function = Checked(PyFunction_New(code.ptr(), globals_.ptr()));
+  // The globals may name other builtins by now than when the original was made.
+  Py_SETREF(reinterpret_cast<PyFunctionObject*>(function.ptr())->func_builtins,
+            Py_NewRef(builtins_.ptr()));
+  return function;
+}
+
+PyExecuteRuntime::Runner PyExecuteRuntime::NewRunner(const ir::Op& op,
+                                                     const std::vector<size_t>& unbound) const {
+  if (op.code == Opcode::kPyExecute) {
+    const Script script = Script::Unpack(lowered_.scripts[op.number]);
+    ScriptCode compiled = CompileScript(script, op, unbound, code_);
+    return {NewFunction(compiled.code), py::tuple(), std::move(compiled.arguments),
+            std::move(compiled.closure)};
+  }
+  const FramedOp framed = CodeForOp(op, code_);
+  Runner runner = {NewFunction(framed.code), framed.extra_arguments, {}, {}};
+  for (size_t i = 0; i < op.operands.size(); ++i) runner.arguments.push_back(i);
+  runner.closure.assign(AsCode(framed.code)->co_nfreevars, op.operands.size());
+  return runner;
+}
+
+const PyExecuteRuntime::Runner& PyExecuteRuntime::RunnerFor(ir::ValueId op, Operands operands) {
+  std::vector<size_t> unbound;
+  PyObject* const missing = Unbound();
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (operands[i] == missing) unbound.push_back(i);
+  }
+  Site& site = sites_[op];
+  Runner& runner = unbound.empty() ? site.usual : site.with_unbound[unbound];
+  if (!runner.function) {
+    Runner made = NewRunner(lowered_.graph.ops[op], unbound);
+    // Compiling lets other threads in, and one of them may be using its own by now.
+    if (!runner.function) runner = std::move(made);
+  }
+  return runner;
+}
+
+// Each call gets its own function, since closures over one code object share this runtime.
+py::object PyExecuteRuntime::WithClosure(const Runner& runner, Operands operands) const {
+  py::tuple cells(runner.closure.size());
+  for (size_t i = 0; i < runner.closure.size(); ++i) {
+    const size_t index = runner.closure[i];
+    cells[i] = index < operands.size() ? Borrow(operands[index]) : Checked(PyCell_New(nullptr));
+  }
+  py::object function = NewFunction(PyFunction_GET_CODE(runner.function.ptr()));
+  if (PyFunction_SetClosure(function.ptr(), cells.ptr()) < 0) throw py::error_already_set();
+  return function;
+}
+
+PyObject* PyExecuteRuntime::RunScript(ir::ValueId op, Operands operands, Operands callers) {
+  if (IsFrameless(lowered_.graph.ops[op])) {
+    PyObject* result = Attempt(op, operands);
+    if (result != nullptr || PyErr_Occurred() != nullptr) return result;
+  }
+  return WithPythonErrors([&] {
+    const Runner& runner = RunnerFor(op, operands);
+    const py::object function =
+        runner.closure.empty() ? runner.function : WithClosure(runner, operands);
+    const Operands extra(PySequence_Fast_ITEMS(runner.extra_arguments.ptr()),
+                         PyTuple_GET_SIZE(runner.extra_arguments.ptr()));
+
+    const size_t count = callers.size() + 1 + runner.arguments.size() + extra.size();
+    std::array<PyObject*, kInlineArguments> few;
+    std::vector<PyObject*> many(count > few.size() ? count : 0);
+    PyObject** const call = many.empty() ? few.data() : many.data();
+    PyObject** next = std::ranges::copy(callers, call).out;
+    *next++ = function.ptr();
+    for (const size_t index : runner.arguments) *next++ = operands[index];
+    std::ranges::copy(extra, next);
+
+    PyObject* result = PyObject_Vectorcall(call[0], call + 1, count - 1, nullptr);
+    if (result == nullptr && !callers.empty()) DropCallersFromTraceback(callers);
+    return result;
+  });
+}
+
+PyObject* PyExecuteRuntime::FrameAt(ir::ValueId op) {
+  py::object& caller = sites_[op].caller;
+  if (caller) return caller.ptr();
+  return WithPythonErrors([&] {
+    py::object made = NewFunction(CodeForCaller(lowered_.graph.ops[op].span, code_));
+    if (!caller) caller = std::move(made);
+    return caller.ptr();
+  });
+}
+
+int PyExecuteRuntime::Traverse(visitproc visit, void* arg) const {
+  Py_VISIT(globals_.ptr());
+  Py_VISIT(builtins_.ptr());
+  for (const Site& site : sites_) {
+    Py_VISIT(site.usual.function.ptr());
+    Py_VISIT(site.caller.ptr());
+    for (const auto& variant : site.with_unbound) Py_VISIT(variant.second.function.ptr());
+  }
+  return 0;
+}
+
+}  // namespace seamjit::interp
