@@ -3,33 +3,31 @@
 
 #include <cstdint>
 
+#include "interp/word.h"
+
 namespace seamjit::exec {
 
-// A bool is 0 or 1, an f32 fills the low four bytes, and an i128 takes two words, low one first.
-union Word {
-  int64_t integer;
-  double real;
-  float single;
-  void* pointer;
-};
+using interp::Word;
 
 // The start of the runtime's record of one entry into a region.
 struct NativeContext {
   int64_t fuel;            // Up to date whenever machine code calls a graph, returns or exits.
   Word* words;             // Carries operands and results.
   const Word* inputs;      // For `input` ops.
-  void* const* constants;  // For `object` ops.
+  void* const* constants;  // For `object` ops. The first is the unbound value.
 };
 
 // A compiled graph. True if it returned, with its results in the words; false if it exited.
 using NativeFunction = bool (*)(NativeContext*);
+constexpr const char* kEntrySymbol = "seamjit_entry";
 
 // Machine code calls these symbols, which the runtime supplies:
 //   R    seamjit_rt_<name>(NativeContext*, int64_t number)   for op rt.<name>
 //   void seamjit_retain(void* object)                        both accept null
 //   void seamjit_release(NativeContext*, void* object)
 //   bool seamjit_safepoint(NativeContext*, int64_t site)     refuels; false means exit
-//   void seamjit_exit(NativeContext*, int64_t graph, int64_t snapshot, int64_t blame, int64_t releases)
+//   void seamjit_exit(NativeContext*, int64_t graph, int64_t snapshot, int64_t blame, int64_t
+//   releases)
 // An exit first writes its snapshot's values to the words, and then its `releases` objects.
 // `blame` is the exit's site times kBlameSiteFactor, plus its reason.
 constexpr int64_t kBlameSiteFactor = 256;

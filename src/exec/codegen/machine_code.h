@@ -28,4 +28,7 @@ class MachineCode {
   NativeFunction entry_ = nullptr;
 };
 
+// Whether the fma intrinsic is one instruction here, and not a slow library call.
+bool HostHasFma();
+
 }  // namespace seamjit::exec

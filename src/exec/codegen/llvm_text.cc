@@ -1,0 +1,320 @@
+#include "exec/codegen/llvm_text.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <stdexcept>
+#include <utility>
+#include <vector>
+
+#include "exec/codegen/abi.h"
+#include "exec/codegen/llvm_syntax.h"
+#include "exec/codegen/module_parts.h"
+#include "exec/codegen/value_ops.h"
+#include "ir/cfg.h"
+
+namespace seamjit::exec {
+namespace {
+
+using ir::BlockId;
+using ir::Opcode;
+using ir::Type;
+using ir::ValueId;
+
+// Keeps the integer registers, so that a loop need not give any up for a call it seldom makes.
+constexpr std::string_view kRefuelThunk = R"(
+define internal preserve_mostcc i1 @refuel(ptr %context, i64 %site) noinline nounwind optnone {
+  %go_on = call zeroext i1 @seamjit_safepoint(ptr %context, i64 %site)
+  ret i1 %go_on
+})";
+
+std::string FunctionName(size_t graph) {
+  return graph == 0 ? kEntrySymbol : Concat("graph", graph);
+}
+
+size_t WordsOf(Type type) { return type == Type::kI128 ? 2 : 1; }
+
+void AddIncoming(std::string& phi, std::string_view value, std::string_view label) {
+  phi += Concat(phi.empty() ? "" : ", ", "[", value, ", %", label, "]");
+}
+
+// Writes one graph as one function.
+class FunctionWriter {
+ public:
+  FunctionWriter(const ir::Graph& graph, size_t number, ModuleParts& module)
+      : graph_(graph), number_(number), module_(module), value_ops_(graph, number, module) {}
+
+  std::string Write() {
+    const ir::Cfg cfg(graph_);
+    if (!graph_.blocks[0].params.empty()) throw std::logic_error("an entry block has parameters");
+    spends_fuel_ = std::ranges::any_of(cfg.order, [&](BlockId block) {
+      return std::ranges::any_of(graph_.blocks[block].ops, [&](ValueId id) {
+        return graph_.ops[id].code == Opcode::kSafepoint;
+      });
+    });
+
+    // A block's phis are known only once every block has been written.
+    std::vector<std::string> bodies;
+    for (const BlockId block : cfg.order) {
+      label_ = Concat("b", block);
+      for (const ValueId id : graph_.blocks[block].ops) WriteOp(id);
+      bodies.push_back(std::exchange(text_, ""));
+    }
+
+    WritePrologue();
+    for (size_t i = 0; i < bodies.size(); ++i) {
+      StartBlock(Concat("b", cfg.order[i]));
+      for (const ValueId param : graph_.blocks[cfg.order[i]].params) {
+        Line(Value(param), " = phi ", LlvmType(graph_.ops[param].type), " ", incoming_[param]);
+      }
+      text_ += bodies[i];
+    }
+    for (const auto& [state, block] : exits_) WriteExitBlock(state, block);
+    return text_ + "}\n\n";
+  }
+
+ private:
+  // Exits that restore the same snapshot and drop the same references share one block.
+  using ExitState = std::pair<int32_t, std::vector<ValueId>>;
+  struct ExitBlock {
+    std::string label;
+    std::string blames;
+  };
+
+  template <typename... Parts>
+  void Line(const Parts&... parts) {
+    text_ += Concat("  ", parts..., "\n");
+  }
+
+  // Writes an instruction that has a result, and returns that result's name.
+  template <typename... Parts>
+  std::string Compute(const Parts&... parts) {
+    std::string name = Concat("%t", temporary_count_++);
+    Line(name, " = ", parts...);
+    return name;
+  }
+
+  void StartBlock(std::string label) {
+    label_ = std::move(label);
+    text_ += label_ + ":\n";
+  }
+
+  [[nodiscard]] std::string Value(ValueId id) const { return LlvmValue(graph_, id); }
+
+  std::string Offset(std::string_view base, size_t bytes) {
+    return Compute("getelementptr inbounds i8, ptr ", base, ", i64 ", bytes);
+  }
+
+  void WritePrologue() {
+    text_ += Concat("define ", number_ == 0 ? "dso_local" : "internal", " zeroext i1 @",
+                    FunctionName(number_), "(ptr %context) noinline nounwind {\n");
+    StartBlock("start");
+    static constexpr std::pair<std::string_view, size_t> kTables[] = {
+        {"%words", offsetof(NativeContext, words)},
+        {"%inputs", offsetof(NativeContext, inputs)},
+        {"%constants", offsetof(NativeContext, constants)}};
+    for (const auto& [name, offset] : kTables) {
+      Line(name, " = load ptr, ptr ", Offset("%context", offset), module_.Invariant());
+    }
+    if (spends_fuel_) Line("%fuel = alloca i64");
+    LoadFuel();
+    Line("br label %b0");
+  }
+
+  void WriteOp(ValueId id) {
+    const ir::Op& op = graph_.ops[id];
+    switch (op.code) {
+      case Opcode::kConst:
+      case Opcode::kLoopEntry:
+        return;
+      case Opcode::kUnbound:
+        return LoadWord(id, "%constants", 0, module_.Invariant());
+      case Opcode::kObject:
+        return LoadWord(id, "%constants", op.number, module_.Invariant());
+      case Opcode::kInput:
+        return LoadWord(id, "%inputs", op.number, module_.Invariant());
+      case Opcode::kWord:
+        module_.UseWords(op.number + WordsOf(op.type));
+        return LoadWord(id, "%words", op.number, module_.Accesses(Memory::kContext));
+      case Opcode::kJump:
+        return Jump(op.arms[0]);
+      case Opcode::kSwitch:
+      case Opcode::kSwitchLayer:
+        return WriteSwitch(id);
+      case Opcode::kReturn:
+        StoreWords(op.operands);
+        SaveFuel();
+        return Line("ret i1 true");
+      case Opcode::kUnreachable:
+        return Line("unreachable");
+      case Opcode::kExit:
+        return Line("br label %", ExitLabel(op.exit));
+      case Opcode::kGuard:
+        return ExitUnless(Value(op.operands[0]), id);
+      case Opcode::kSafepoint:
+        return WriteSafepoint(id);
+      case Opcode::kCallNative:
+        StoreWords(op.operands);
+        SaveFuel();
+        Line(Value(id), " = call zeroext i1 @", FunctionName(op.number), "(ptr %context)");
+        return LoadFuel();
+      default:
+        break;
+    }
+    const ir::Effects effects = ir::EffectsOf(op.code);
+    if ((effects & ir::kCallsRuntime) != 0) return WriteRuntimeCall(id);
+    text_ += value_ops_.Emit(id);
+    if ((effects & ir::kExits) != 0) ExitUnless(Value(id) + ".fits", id);
+  }
+
+  void LoadWord(ValueId id, std::string_view table, size_t index, std::string_view suffix) {
+    const Type type = graph_.ops[id].type;
+    const std::string from = Concat(", ptr ", Offset(table, index * sizeof(Word)), ", align 8");
+    if (type == Type::kBool) {
+      Line(Value(id), " = icmp ne i64 ", Compute("load i64", from, suffix), ", 0");
+    } else {
+      Line(Value(id), " = load ", LlvmType(type), from, suffix);
+    }
+  }
+
+  void StoreWords(const std::vector<ValueId>& values) {
+    size_t index = 0;
+    for (const ValueId id : values) {
+      const Type type = graph_.ops[id].type;
+      std::string value = LlvmTypedValue(graph_, id);
+      if (type == Type::kBool) value = "i64 " + Compute("zext ", value, " to i64");
+      Line("store ", value, ", ptr ", Offset("%words", index * sizeof(Word)), ", align 8",
+           module_.Accesses(Memory::kContext));
+      index += WordsOf(type);
+    }
+    module_.UseWords(index);
+  }
+
+  void WriteRuntimeCall(ValueId id) {
+    const ir::Op& op = graph_.ops[id];
+    std::string name = Concat("seamjit_", ir::NameOf(op.code));
+    std::ranges::replace(name, '.', '_');
+    module_.Declare(LlvmResultType(op.type), name, "ptr, i64");
+    StoreWords(op.operands);
+    Line(op.type == Type::kVoid ? "" : Value(id) + " = ", "call ", LlvmResultType(op.type), " @",
+         name, "(ptr %context, i64 ", op.number, ")");
+  }
+
+  void Jump(const ir::Edge& edge) {
+    const std::vector<ValueId>& params = graph_.blocks[edge.target].params;
+    for (size_t i = 0; i < params.size(); ++i) {
+      AddIncoming(incoming_[params[i]], Value(edge.arguments.at(i)), label_);
+    }
+    Line("br label %b", edge.target);
+  }
+
+  // An arm with arguments gets a block of its own, since two arms may share a target.
+  void WriteSwitch(ValueId id) {
+    const ir::Op& op = graph_.ops[id];
+    const auto label = [&](size_t arm) {
+      const ir::Edge& edge = op.arms[arm];
+      return edge.arguments.empty() ? Concat("b", edge.target) : Concat("arm", id, ".", arm);
+    };
+    const std::string selector = LlvmTypedValue(graph_, op.operands[0]);
+    if (op.code == Opcode::kSwitch) {
+      Line("br ", selector, ", label %", label(0), ", label %", label(1),
+           op.number == 0 ? "" : module_.RarelyTakes(op.number == 1 ? 0 : 1));
+    } else {
+      const size_t last = op.arms.size() - 1;
+      Line("switch ", selector, ", label %", label(last), " [");
+      for (size_t arm = 0; arm < last; ++arm) Line("  i64 ", arm, ", label %", label(arm));
+      Line("]");
+    }
+    for (size_t arm = 0; arm < op.arms.size(); ++arm) {
+      if (op.arms[arm].arguments.empty()) continue;
+      StartBlock(label(arm));
+      Jump(op.arms[arm]);
+    }
+  }
+
+  // Fuel lives in a register between the points at which the context's copy must be right.
+  static_assert(offsetof(NativeContext, fuel) == 0);
+
+  void LoadFuel() {
+    if (!spends_fuel_) return;
+    const std::string fuel = Compute("load i64, ptr %context", module_.Accesses(Memory::kContext));
+    Line("store i64 ", fuel, ", ptr %fuel");
+  }
+
+  void SaveFuel() {
+    if (!spends_fuel_) return;
+    const std::string fuel = Compute("load i64, ptr %fuel");
+    Line("store i64 ", fuel, ", ptr %context", module_.Accesses(Memory::kContext));
+  }
+
+  void WriteSafepoint(ValueId id) {
+    const ir::Op& op = graph_.ops[id];
+    module_.Declare("zeroext i1", "seamjit_safepoint", "ptr, i64");
+    module_.Define("refuel", kRefuelThunk);
+    const std::string fuel = Compute("load i64, ptr %fuel");
+    const std::string left = Compute("sub i64 ", fuel, ", ", Value(op.operands[0]));
+    Line("store i64 ", left, ", ptr %fuel");
+    Line("br i1 ", Compute("icmp sgt i64 ", left, ", 0"), ", label %after", id, ", label %refuel",
+         id, module_.RarelyTakes(1));
+    StartBlock(Concat("refuel", id));
+    const std::string go_on =
+        Compute("call preserve_mostcc i1 @refuel(ptr %context, i64 ", op.exit.site, ")");
+    LoadFuel();
+    ExitUnless(go_on, id);
+  }
+
+  void ExitUnless(std::string_view condition, ValueId id) {
+    const std::string exit = ExitLabel(graph_.ops[id].exit);
+    Line("br i1 ", condition, ", label %after", id, ", label %", exit, module_.RarelyTakes(1));
+    StartBlock(Concat("after", id));
+  }
+
+  // The block that leaves through `exit`. The current block must branch to it, once.
+  std::string ExitLabel(const ir::Exit& exit) {
+    ExitBlock& block = exits_[{exit.snapshot, exit.releases}];
+    if (block.label.empty()) block.label = Concat("exit", exits_.size());
+    const int64_t blame = (exit.site * kBlameSiteFactor) + static_cast<int64_t>(exit.reason);
+    AddIncoming(block.blames, Concat(blame), label_);
+    return block.label;
+  }
+
+  void WriteExitBlock(const ExitState& state, const ExitBlock& block) {
+    const auto& [snapshot, releases] = state;
+    StartBlock(block.label);
+    const std::string blame = Compute("phi i64 ", block.blames);
+    std::vector<ValueId> values;
+    if (snapshot != ir::kNone) values = graph_.snapshots[snapshot].values;
+    values.insert(values.end(), releases.begin(), releases.end());
+    StoreWords(values);
+    SaveFuel();
+    module_.Declare("void", "seamjit_exit", "ptr, i64, i64, i64, i64");
+    Line("call void @seamjit_exit(ptr %context, i64 ", number_, ", i64 ", snapshot, ", i64 ", blame,
+         ", i64 ", releases.size(), ")");
+    Line("ret i1 false");
+  }
+
+  const ir::Graph& graph_;
+  size_t number_;
+  ModuleParts& module_;
+  ValueOps value_ops_;
+  bool spends_fuel_ = false;
+  std::string text_;
+  std::string label_;  // Of the LLVM block being written.
+  int temporary_count_ = 0;
+  std::map<ValueId, std::string> incoming_;  // By block parameter.
+  std::map<ExitState, ExitBlock> exits_;
+};
+
+}  // namespace
+
+LlvmModule EmitLlvm(std::span<const ir::Graph> graphs) {
+  ModuleParts module;
+  std::string text;
+  for (size_t number = 0; number < graphs.size(); ++number) {
+    text += FunctionWriter(graphs[number], number, module).Write();
+  }
+  text += module.Text();
+  return {.text = std::move(text), .word_count = module.word_count()};
+}
+
+}  // namespace seamjit::exec

@@ -1,0 +1,167 @@
+#include "exec/codegen/machine_code.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstdint>
+
+// The compiler's support routines, which LLVM calls for 128-bit integers. Only their addresses are
+// used. The process need not export them, since libgcc may be static or loaded privately.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" {
+__int128_t __divti3(__int128_t, __int128_t);
+__int128_t __modti3(__int128_t, __int128_t);
+__uint128_t __udivti3(__uint128_t, __uint128_t);
+__uint128_t __umodti3(__uint128_t, __uint128_t);
+float __floattisf(__int128_t);
+double __floattidf(__int128_t);
+float __floatuntisf(__uint128_t);
+double __floatuntidf(__uint128_t);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+namespace seamjit::exec {
+namespace {
+
+using py::literals::operator""_a;
+
+constexpr int kSpeedLevel = 2;
+constexpr int kCodegenLevel = 2;
+
+// Short addressing makes constants and calls cheaper. It needs a region's code and data to lie
+// close together, which llvmlite's own memory manager sees to.
+#ifdef __x86_64__
+constexpr const char* kRelocationModel = "pic";
+constexpr const char* kCodeModel = "small";
+#else
+constexpr const char* kRelocationModel = "default";
+constexpr const char* kCodeModel = "jitdefault";
+#endif
+
+struct Llvm {
+  py::object binding;
+  py::object target;
+  py::object cpu;
+  py::object features;
+  py::object machine;  // For compiling. Each engine owns another.
+
+  [[nodiscard]] py::object NewMachine() const {
+    return target.attr("create_target_machine")(
+        "cpu"_a = cpu, "features"_a = features, "opt"_a = kCodegenLevel, "jit"_a = true,
+        "reloc"_a = kRelocationModel, "codemodel"_a = kCodeModel);
+  }
+};
+
+template <typename Function>
+void AddSymbol(const py::object& binding, const std::string& name, Function* address) {
+  binding.attr("add_symbol")(name, reinterpret_cast<uintptr_t>(address));
+}
+
+// A child forked in the middle of another thread's call into LLVM would inherit a held lock.
+void HoldLockAcrossFork(const py::object& binding) {
+  const py::object lock = py::getattr(binding.attr("ffi").attr("lib").attr("_lock"), "_lock");
+  py::module_::import("os").attr("register_at_fork")("before"_a = lock.attr("acquire"),
+                                                     "after_in_parent"_a = lock.attr("release"),
+                                                     "after_in_child"_a = lock.attr("release"));
+}
+
+Llvm LoadLlvm() {
+  Llvm llvm;
+  llvm.binding = py::module_::import("llvmlite.binding");
+  const py::object& binding = llvm.binding;
+  HoldLockAcrossFork(binding);
+  binding.attr("initialize_native_target")();
+  binding.attr("initialize_native_asmprinter")();
+  llvm.target = binding.attr("Target").attr("from_triple")(binding.attr("get_process_triple")());
+  llvm.cpu = binding.attr("get_host_cpu_name")();
+  llvm.features = binding.attr("get_host_cpu_features")().attr("flatten")();
+  llvm.machine = llvm.NewMachine();
+  AddSymbol(binding, "__divti3", __divti3);
+  AddSymbol(binding, "__modti3", __modti3);
+  AddSymbol(binding, "__udivti3", __udivti3);
+  AddSymbol(binding, "__umodti3", __umodti3);
+  AddSymbol(binding, "__floattisf", __floattisf);
+  AddSymbol(binding, "__floattidf", __floattidf);
+  AddSymbol(binding, "__floatuntisf", __floatuntisf);
+  AddSymbol(binding, "__floatuntidf", __floatuntidf);
+  return llvm;
+}
+
+// Loading drops the GIL, so a lock here could deadlock or be inherited by a forked child. Two
+// threads may both load instead, which is harmless. Never freed: it may outlive the interpreter.
+const Llvm& TheLlvm() {
+  static const Llvm* llvm = nullptr;
+  if (llvm == nullptr) llvm = new Llvm(LoadLlvm());
+  return *llvm;
+}
+
+// Each module has its own context, since a context keeps every constant until it is freed.
+py::object Parse(const Llvm& llvm, const std::string& text) {
+  py::object module =
+      llvm.binding.attr("parse_assembly")(text, llvm.binding.attr("create_context")());
+  module.attr("triple") = llvm.machine.attr("triple");
+  module.attr("data_layout") = py::str(llvm.machine.attr("target_data"));
+  return module;
+}
+
+py::object Optimised(const Llvm& llvm, const std::string& text) {
+  py::object module = Parse(llvm, text);
+  module.attr("verify")();
+  const py::object options =
+      llvm.binding.attr("create_pipeline_tuning_options")("speed_level"_a = kSpeedLevel);
+  options.attr("loop_vectorization") = true;
+  options.attr("loop_unrolling") = true;
+  // It would pack the values that exits store, and hold them packed inside the loop.
+  options.attr("slp_vectorization") = false;
+  const py::object builder = llvm.binding.attr("create_pass_builder")(llvm.machine, options);
+  builder.attr("getModulePassManager")().attr("run")(module, builder);
+  return module;
+}
+
+// Tells LLVM where each called function is. It would abort the process on a name it cannot find.
+void ResolveCalls(const Llvm& llvm, const py::object& module, std::span<const Symbol> symbols) {
+  for (const py::handle function : module.attr("functions")) {
+    const auto name = function.attr("name").cast<std::string>();
+    if (name.starts_with("llvm.") || !function.attr("is_declaration").cast<bool>()) continue;
+    const auto symbol = std::ranges::find(symbols, name, &Symbol::name);
+    void* address = symbol != symbols.end() ? symbol->address : dlsym(RTLD_DEFAULT, name.c_str());
+    if (address == nullptr) {
+      PyErr_Format(PyExc_RuntimeError, "machine code calls %s, which is not defined", name.c_str());
+      throw py::error_already_set();
+    }
+    AddSymbol(llvm.binding, name, address);
+  }
+}
+
+}  // namespace
+
+MachineCode::MachineCode(const std::string& llvm_text, std::span<const Symbol> symbols) {
+  const Llvm& llvm = TheLlvm();
+  const py::object module = Optimised(llvm, llvm_text);
+  ResolveCalls(llvm, module, symbols);
+  const py::object object_code = llvm.machine.attr("emit_object")(module);
+  engine_ = llvm.binding.attr("create_mcjit_compiler")(Parse(llvm, ""), llvm.NewMachine(),
+                                                       "use_lmm"_a = true);
+  engine_.attr("add_object_file")(
+      llvm.binding.attr("ObjectFileRef").attr("from_data")(object_code));
+  engine_.attr("finalize_object")();
+  const py::object address = engine_.attr("get_function_address")(kEntrySymbol);
+  entry_ = reinterpret_cast<NativeFunction>(PyLong_AsVoidPtr(address.ptr()));
+}
+
+std::string MachineCode::Assembly(const std::string& llvm_text) {
+  const Llvm& llvm = TheLlvm();
+  return llvm.machine.attr("emit_assembly")(Optimised(llvm, llvm_text)).cast<std::string>();
+}
+
+bool HostHasFma() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("fma");
+#elif defined(__aarch64__)
+  return true;
+#else
+  return false;
+#endif
+}
+
+}  // namespace seamjit::exec

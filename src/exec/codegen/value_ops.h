@@ -1,0 +1,37 @@
+// LLVM instructions for the ops that neither branch nor touch the words.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "exec/codegen/module_parts.h"
+#include "ir/graph.h"
+
+namespace seamjit::exec {
+
+class ValueOps {
+ public:
+  ValueOps(const ir::Graph& graph, size_t graph_number, ModuleParts& module);
+
+  // Indented lines that define the op's value. A checked op also defines `<value>.fits`.
+  // Throws std::logic_error for an op that has no machine code.
+  std::string Emit(ir::ValueId id);
+
+ private:
+  std::string Pattern(const ir::Op& op);
+  std::string Expand(std::string_view pattern, ir::ValueId id) const;
+  std::string Checked(const ir::Op& op, std::string_view operation);
+  std::string Call(const ir::Op& op, std::string_view name, std::string_view attributes);
+  std::string Store(const ir::Op& op);
+  std::string HeapLoad(const ir::Op& op);
+  std::string Retain(std::string_view object);
+  std::string AliasSet(const ir::Op& op);
+  [[nodiscard]] ir::Type OperandType(const ir::Op& op, size_t index = 0) const;
+
+  const ir::Graph& graph_;
+  size_t graph_number_;
+  ModuleParts& module_;
+  std::set<int64_t> alias_sets_;
+};
+
+}  // namespace seamjit::exec
