@@ -1,0 +1,24 @@
+# Sourced from the top of the checkout. Makes and enters .venv, using $PYTHON or else python3.
+
+python=${PYTHON:-python3}
+if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+  echo "seamjit needs Python 3.11 or later. Set PYTHON to the path of one." >&2
+  exit 1
+fi
+[ -x .venv/bin/pip ] || "$python" -m venv .venv
+export PATH="$PWD/.venv/bin:$PATH" PIP_DISABLE_PIP_VERSION_CHECK=1
+
+# Prints the requirements at a path of keys in pyproject.toml, one to a line.
+requirements() {
+  python -c '
+import functools, sys, tomllib
+with open("pyproject.toml", "rb") as file:
+    print(*functools.reduce(dict.get, sys.argv[1:], tomllib.load(file)), sep="\n")' "$@"
+}
+
+# Takes pip's arguments. The build tools stay in .venv, so later builds in build/venv are incremental.
+install_project() {
+  pip install --quiet cmake ninja -r <(requirements build-system requires)
+  echo "Building seamjit. The first build takes a few minutes." >&2
+  pip install --quiet --no-build-isolation --config-settings=build-dir=build/venv "$@"
+}
