@@ -1,0 +1,1 @@
+"""Times seamjit beside plain Python and Numba. Start with run.py."""
