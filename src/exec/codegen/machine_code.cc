@@ -7,7 +7,6 @@
 
 // The compiler's support routines, which LLVM calls for 128-bit integers. Only their addresses are
 // used. The process need not export them, since libgcc may be static or loaded privately.
-// NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
 __int128_t __divti3(__int128_t, __int128_t);
 __int128_t __modti3(__int128_t, __int128_t);
@@ -18,13 +17,13 @@ double __floattidf(__int128_t);
 float __floatuntisf(__uint128_t);
 double __floatuntidf(__uint128_t);
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 namespace seamjit::exec {
 namespace {
 
 using py::literals::operator""_a;
 
+// Level 3 compiles more slowly, and its loops are no faster.
 constexpr int kSpeedLevel = 2;
 constexpr int kCodegenLevel = 2;
 
@@ -95,17 +94,9 @@ const Llvm& TheLlvm() {
   return *llvm;
 }
 
-// Each module has its own context, since a context keeps every constant until it is freed.
-py::object Parse(const Llvm& llvm, const std::string& text) {
-  py::object module =
-      llvm.binding.attr("parse_assembly")(text, llvm.binding.attr("create_context")());
+void Optimise(const Llvm& llvm, const py::object& module) {
   module.attr("triple") = llvm.machine.attr("triple");
   module.attr("data_layout") = py::str(llvm.machine.attr("target_data"));
-  return module;
-}
-
-py::object Optimised(const Llvm& llvm, const std::string& text) {
-  py::object module = Parse(llvm, text);
   module.attr("verify")();
   const py::object options =
       llvm.binding.attr("create_pipeline_tuning_options")("speed_level"_a = kSpeedLevel);
@@ -114,8 +105,27 @@ py::object Optimised(const Llvm& llvm, const std::string& text) {
   // It would pack the values that exits store, and hold them packed inside the loop.
   options.attr("slp_vectorization") = false;
   const py::object builder = llvm.binding.attr("create_pass_builder")(llvm.machine, options);
-  builder.attr("getModulePassManager")().attr("run")(module, builder);
-  return module;
+  const py::object passes = builder.attr("getModulePassManager")();
+  passes.attr("run")(module, builder);
+  // llvmlite's close() never reaches this method, which leaks the whole pipeline.
+  llvm.binding.attr("NewPassManager").attr("_dispose")(passes);
+  passes.attr("detach")();
+}
+
+// Gives `use(module)`. Each module has its own context, which keeps every constant until it is
+// freed.
+template <typename Use>
+py::object WithOptimisedModule(const Llvm& llvm, const std::string& text, const Use& use) {
+  const py::object module =
+      llvm.binding.attr("parse_assembly")(text, llvm.binding.attr("create_context")());
+  try {
+    Optimise(llvm, module);
+    return use(module);
+  } catch (...) {
+    // Left in a traceback's cycle, the module could be freed after its context.
+    module.attr("close")();
+    throw;
+  }
 }
 
 // Tells LLVM where each called function is. It would abort the process on a name it cannot find.
@@ -137,11 +147,14 @@ void ResolveCalls(const Llvm& llvm, const py::object& module, std::span<const Sy
 
 MachineCode::MachineCode(const std::string& llvm_text, std::span<const Symbol> symbols) {
   const Llvm& llvm = TheLlvm();
-  const py::object module = Optimised(llvm, llvm_text);
-  ResolveCalls(llvm, module, symbols);
-  const py::object object_code = llvm.machine.attr("emit_object")(module);
-  engine_ = llvm.binding.attr("create_mcjit_compiler")(Parse(llvm, ""), llvm.NewMachine(),
-                                                       "use_lmm"_a = true);
+  const py::object object_code =
+      WithOptimisedModule(llvm, llvm_text, [&](const py::object& module) {
+        ResolveCalls(llvm, module, symbols);
+        return llvm.machine.attr("emit_object")(module);
+      });
+  const py::object empty = llvm.binding.attr("parse_assembly")("");
+  engine_ =
+      llvm.binding.attr("create_mcjit_compiler")(empty, llvm.NewMachine(), "use_lmm"_a = true);
   engine_.attr("add_object_file")(
       llvm.binding.attr("ObjectFileRef").attr("from_data")(object_code));
   engine_.attr("finalize_object")();
@@ -151,7 +164,8 @@ MachineCode::MachineCode(const std::string& llvm_text, std::span<const Symbol> s
 
 std::string MachineCode::Assembly(const std::string& llvm_text) {
   const Llvm& llvm = TheLlvm();
-  return llvm.machine.attr("emit_assembly")(Optimised(llvm, llvm_text)).cast<std::string>();
+  return WithOptimisedModule(llvm, llvm_text, llvm.machine.attr("emit_assembly"))
+      .cast<std::string>();
 }
 
 bool HostHasFma() {

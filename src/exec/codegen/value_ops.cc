@@ -53,8 +53,6 @@ constexpr Row kPatterns[] = {
     {Opcode::kFloatNe,       "$r = fcmp une $t $0, $1"},
     {Opcode::kFloatLt,       "$r = fcmp olt $t $0, $1"},
     {Opcode::kFloatLe,       "$r = fcmp ole $t $0, $1"},
-    // Two instructions and no constant. LLVM merges two such tests into one comparison.
-    {Opcode::kFloatIsFinite, "$r.zero = fsub $t $0, $0\n$r = fcmp ord $t $r.zero, 0.0"},
     {Opcode::kSelect,        "$r = select i1 $0, $d $1, $d $2"},
     {Opcode::kPtrAdd,        "$r = getelementptr inbounds i8, ptr $0, i64 $1"},
     {Opcode::kKeep,          ""},
@@ -140,6 +138,8 @@ std::string ValueOps::Pattern(const ir::Op& op) {
     case Opcode::kBitcast:
       return "$r = " + Cast("$0", InRegister(OperandType(op), op.code == Opcode::kIntResize),
                             InRegister(op.type));
+    case Opcode::kFloatIsFinite:
+      return IsFinite(OperandType(op));
     case Opcode::kFloatIntrinsic:
       return Call(op, Concat("llvm.", op.text, ".f", BitWidth(op.type)), "");
     case Opcode::kCallMath:
@@ -197,6 +197,14 @@ std::string ValueOps::Checked(const ir::Op& op, std::string_view operation) {
                 "$r = extractvalue {$t, i1} $r.pair, 0\n"
                 "$r.overflows = extractvalue {$t, i1} $r.pair, 1\n"
                 "$r.fits = xor i1 $r.overflows, true");
+}
+
+// This becomes a test of the bits, which leaves the float units to the loop's own arithmetic.
+std::string ValueOps::IsFinite(Type type) {
+  constexpr int kFiniteClasses = 0x1f8;  // Normal, subnormal and zero, of either sign.
+  const std::string name = Concat("llvm.is.fpclass.f", BitWidth(type));
+  module_.Declare("i1", name, Concat(LlvmType(type), ", i32"));
+  return Concat("$r = call i1 @", name, "($t $0, i32 ", kFiniteClasses, ")");
 }
 
 std::string ValueOps::Call(const ir::Op& op, std::string_view name, std::string_view attributes) {

@@ -21,6 +21,7 @@ class ValueOps {
   std::string Pattern(const ir::Op& op);
   std::string Expand(std::string_view pattern, ir::ValueId id) const;
   std::string Checked(const ir::Op& op, std::string_view operation);
+  std::string IsFinite(ir::Type type);
   std::string Call(const ir::Op& op, std::string_view name, std::string_view attributes);
   std::string Store(const ir::Op& op);
   std::string HeapLoad(const ir::Op& op);
