@@ -9,10 +9,10 @@ namespace seamjit::exec {
 namespace {
 
 // Limits, in multiplications. Past them NumPy's BLAS wins, by spreading the work over threads.
-constexpr double kMaxMatrixProduct = 4e6;
+constexpr double kMaxMatrixProduct = 1e6;
 constexpr double kMaxVectorProduct = 2.5e5;
 // Other Python threads run during a product of this many multiplications.
-constexpr double kReleaseGilFrom = 1e5;
+constexpr double kReleaseGilFrom = 2e5;
 
 PyArrayObject* AsOperand(PyObject* object) {
   if (!PyArray_CheckExact(object)) return nullptr;
