@@ -125,3 +125,23 @@ def test_complex_iteration():
 
     for c in (0.3 + 0.6j, -0.1 + 0.2j, np.complex128(0.3 + 0.6j), np.complex64(0.1j)):
         assert_native(escape, c, 50)
+
+
+@pytest.mark.parametrize("result", ["{}", "np.float32({})", "float({})"])
+@pytest.mark.parametrize(
+    "choice",
+    [
+        "max(a, 0)",
+        "min(0.0, a)",
+        "max(a, b)",
+        "min(b, a)",
+        "0.0 if a < 0 else a",
+        "float(a) if a <= b else float(b)",
+        "np.float32(a) if a >= 0 else np.float32(0)",
+    ],
+)
+def test_a_tie_between_zeros_keeps_its_sign_across_widths(choice, result):
+    f = jit_body("a, b", f"return {result.format(choice)}")
+    for left, right in ((np.float32, np.float32), (np.float32, float), (float, np.float32)):
+        for a, b in ((-0.0, 0.0), (0.0, -0.0)):
+            assert_native(f, left(a), right(b))

@@ -11,6 +11,7 @@
 #include "ir/passes/remove_dead.h"
 #include "ir/passes/share_values.h"
 #include "ir/passes/simplify.h"
+#include "ir/passes/thin_safepoints.h"
 #include "ir/verifier.h"
 
 namespace seamjit::ir {
@@ -34,6 +35,8 @@ constexpr auto kPipeline = std::to_array<Pass>({
     {"hoist-safepoints", Level::kSpecialised, HoistSafepoints},
     // Once only: a second run would not know which exact ops the first one had speculated.
     {"hoist-guards", Level::kSpecialised, HoistGuards},
+    // After hoist-guards: its loops are no longer plain counted ones.
+    {"thin-safepoints", Level::kSpecialised, ThinSafepoints},
     // Again: checks from different arms and loops have met in the preheaders.
     {"share-values", Level::kSpecialised, ShareValues},
     // After hoisting, which needs the loop.entry markers.

@@ -1,0 +1,45 @@
+// seamjit._core: the library as the Python package sees it.
+#include "interp/python.h"
+
+#include <pybind11/stl.h>
+
+#include <utility>
+
+#include "exec/jit_function.h"
+#include "exec/known_callables.h"
+#include "exec/settings.h"
+#include "exec/stages.h"
+
+namespace seamjit {
+namespace {
+
+const exec::JitFunction& Jitted(py::handle function) {
+  if (!exec::IsJitFunction(function.ptr()) ||
+      exec::AsJitFunction(function.ptr())->program == nullptr) {
+    throw py::type_error("expected a jitted function");
+  }
+  return *exec::AsJitFunction(function.ptr());
+}
+
+py::tuple Counters(py::handle function) {
+  const exec::Stats& stats = Jitted(function).program->stats;
+  return py::make_tuple(stats.calls, stats.compilations, stats.native_entries, stats.exits,
+                        stats.fallback_calls);
+}
+
+}  // namespace
+}  // namespace seamjit
+
+PYBIND11_MODULE(_core, module) {
+  using namespace seamjit;
+  interp::Initialise();
+  exec::LoadKnownCallables();
+  module.attr("Callable") = py::handle(reinterpret_cast<PyObject*>(exec::JitFunctionType()));
+  module.def("counters", Counters);
+  module.def("stage_names", exec::StageNames);
+  module.def("print_stage", [](py::handle function, const std::string& stage) {
+    return exec::PrintStage(Jitted(function), stage);
+  });
+  module.def("set_warmup", [](int64_t work) { return std::exchange(exec::settings.warmup, work); });
+  module.def("set_testing", [](bool on) { return std::exchange(exec::settings.testing, on); });
+}

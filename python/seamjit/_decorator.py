@@ -1,0 +1,41 @@
+"""The `jit` decorator."""
+
+import functools
+from collections.abc import Callable
+from types import MethodType
+from typing import Any, overload
+
+from seamjit._environment import ENABLED
+from seamjit._function import JitFunction, P, R
+
+_OPTIONS = ("strict", "fastmath", "cache")
+_NO_FUNCTION: Any = object()
+
+
+@overload
+def jit(
+    function: Callable[P, R], /, *, strict: bool = ..., fastmath: bool = ..., cache: bool = ...
+) -> JitFunction[P, R]: ...
+@overload
+def jit(
+    *, strict: bool = ..., fastmath: bool = ..., cache: bool = ...
+) -> Callable[[Callable[P, R]], JitFunction[P, R]]: ...
+def jit(function: Any = _NO_FUNCTION, /, **options: Any) -> Any:
+    """Return a callable that behaves as `function` does, and runs its numeric work natively."""
+    for name, value in options.items():
+        if name not in _OPTIONS:
+            raise TypeError(f"jit() has no option {name!r}: its options are {', '.join(_OPTIONS)}")
+        if not isinstance(value, bool):
+            raise TypeError(f"jit() option {name!r} must be True or False, not {value!r}")
+    if function is _NO_FUNCTION:
+        return functools.partial(jit, **options)
+    if isinstance(function, JitFunction):
+        function = function.__wrapped__
+    if isinstance(function, (classmethod, staticmethod)):
+        return type(function)(jit(function.__func__, **options))
+    if isinstance(function, MethodType):
+        return MethodType(jit(function.__func__, **options), function.__self__)
+    if not callable(function):
+        raise TypeError(f"jit() needs a callable, not {type(function).__name__}: {function!r}")
+    # Other attributes are read from the original as they are needed.
+    return functools.update_wrapper(JitFunction(function, ENABLED), function, updated=())

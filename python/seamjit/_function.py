@@ -1,0 +1,50 @@
+"""The surface of a jitted function. Calls go straight to the C++ base class."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, ParamSpec, TypeVar
+
+from seamjit import _core
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Stats(NamedTuple):
+    """What a jitted function has done so far."""
+
+    calls: int
+    compilations: int
+    native_entries: int
+    exits: int
+    fallback_calls: int
+
+
+class JitFunction(_core.Callable, Generic[P, R]):
+    """A callable that behaves as `__wrapped__` does."""
+
+    __slots__ = ()
+    __wrapped__: Callable[P, R]
+
+    if TYPE_CHECKING:
+
+        def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+
+        def __get__(self, instance: object, owner: type | None = None) -> Any: ...
+
+    def stats(self) -> Stats:
+        """Count the calls, compilations, entries into machine code, exits and fallbacks."""
+        return Stats(*_core.counters(self))
+
+    def graph(self, stage: str = "interpret-to-execute") -> str:
+        """Return the IR as text after the pass or stage of that name."""
+        stages = _core.stage_names()
+        if stage not in stages:
+            raise ValueError(f"unknown stage {stage!r}: choose from {', '.join(stages)}")
+        return _core.print_stage(self, stage)
+
+    def __repr__(self) -> str:
+        return f"<jitted {self.__wrapped__!r}>"
+
+    def __reduce__(self) -> str:
+        # Like a function, it pickles and copies by name.
+        return str(self.__qualname__)

@@ -1,0 +1,64 @@
+#include "exec/activation.h"
+
+#include <cstring>
+
+#include "interp/boxing.h"
+#include "interp/raised.h"
+#include "interp/unboxing.h"
+
+namespace seamjit::exec {
+namespace {
+
+bool HoldsArray(const interp::ValueType& type) {
+  return type.form == interp::Form::kArray || std::ranges::any_of(type.items, HoldsArray);
+}
+
+bool HasSameWords(const Input& input, PyObject* value, const Word* inputs) {
+  // Starting from a copy keeps the unwritten half of a float32's word equal.
+  const Word* before = inputs + input.first_word;
+  std::vector<Word> now(before, before + interp::TotalWords(input.type));
+  return interp::Unboxer(now.data()).Read(input.type, value) &&
+         std::memcmp(now.data(), before, now.size() * sizeof(Word)) == 0;
+}
+
+}  // namespace
+
+void Activation::CheckInputs(bool with_headers) {
+  for (size_t i = 0; i < spec.inputs.size() && !stale; ++i) {
+    const Input& input = spec.inputs[i];
+    if (input.path.source == Source::kRegister) continue;
+    stale =
+        input.Follow(input_values) != input_values[i] ||
+        (with_headers && HoldsArray(input.type) && !HasSameWords(input, input_values[i], inputs));
+    if (stale) changed_input = &input;
+  }
+}
+
+void Activation::Suspend(const ResumePoint& point) {
+  const auto keep_first_exception = [&] {
+    if (PyErr_Occurred() == nullptr) return;
+    py::object raised = interp::TakeException();
+    if (!departure.exception) departure.exception = std::move(raised);
+  };
+  keep_first_exception();
+  std::vector<py::object> made;
+  made.reserve(point.recipes.size());
+  std::vector<PyObject*> items;
+  for (const Recipe& recipe : point.recipes) {
+    items.clear();
+    for (const int item : recipe.items) items.push_back(made[item] ? made[item].ptr() : Py_None);
+    made.push_back(Steal(interp::Box(recipe.type, words + recipe.first_word, items)));
+    keep_first_exception();
+  }
+  if (departure.frames.empty()) departure.op_has_run = point.op_has_run;
+  for (auto frame = point.frames.rbegin(); frame != point.frames.rend(); ++frame) {
+    SuspendedFrame suspended{frame->unit, frame->at, {}};
+    suspended.registers.reserve(frame->recipes.size());
+    for (const int recipe : frame->recipes) {
+      suspended.registers.push_back(recipe == ir::kNone ? py::object() : made[recipe]);
+    }
+    departure.frames.push_back(std::move(suspended));
+  }
+}
+
+}  // namespace seamjit::exec

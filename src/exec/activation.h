@@ -1,0 +1,60 @@
+// One run of a region's machine code.
+#pragma once
+
+#include <cstdlib>
+#include <memory>
+#include <vector>
+
+#include "exec/codegen/abi.h"
+#include "exec/region_spec.h"
+#include "exec/thread_state.h"
+
+namespace seamjit::exec {
+
+// Ops between safepoints: about a millisecond.
+constexpr int64_t kFuel = int64_t{1} << 22;
+
+// A frame that an exit has rebuilt.
+struct SuspendedFrame {
+  Unit* unit = nullptr;
+  Position at;
+  std::vector<py::object> registers;
+};
+
+// Where machine code left off.
+struct Departure {
+  std::vector<SuspendedFrame> frames;  // Innermost first.
+  bool op_has_run = false;
+  py::object exception;  // To raise in the innermost frame.
+  ir::Reason reason = ir::Reason::kLoopDone;
+  int site = ir::kNone;
+};
+
+struct Activation : NativeContext {
+  Activation(const RegionSpec& spec, ThreadState& thread, Departure& departure)
+      : NativeContext{}, spec(spec), thread(thread), departure(departure) {}
+
+  // Sets `stale` if an input has changed. Array headers can only change when a script runs.
+  void CheckInputs(bool with_headers);
+  // Boxes the snapshot in the words, and adds its frames to the departure.
+  void Suspend(const ResumePoint& point);
+
+  const RegionSpec& spec;
+  ThreadState& thread;
+  Departure& departure;
+  PyObject** input_values = nullptr;
+  int64_t fuel_spent = 0;  // Before the latest refuelling.
+  bool stale = false;      // Python raised, or broke an assumption.
+  const Input* changed_input = nullptr;
+  std::vector<int> call_sites;           // Of the native calls in progress.
+  int call_depth = 0;                    // The Python frames that they stand for.
+  std::vector<PyObject*> caller_arrays;  // Whose headers they hold. Each call's start with a null.
+  std::vector<int64_t> array_headers;
+  struct Scratch {
+    std::unique_ptr<void, decltype(&std::free)> memory{nullptr, &std::free};
+    int64_t size = 0;
+  };
+  std::vector<Scratch> scratch;
+};
+
+}  // namespace seamjit::exec

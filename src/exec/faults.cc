@@ -1,0 +1,41 @@
+#include "exec/faults.h"
+
+#include "exec/settings.h"
+#include "interp/frontend.h"
+
+namespace seamjit::exec {
+namespace {
+
+std::string Fault(const char* message) {
+  if (settings.testing) Py_FatalError(message);
+  return std::string("the compiler failed: ") + message;
+}
+
+int RaiseLater(void* exception) {
+  const py::object raised = Steal(static_cast<PyObject*>(exception));
+  PyErr_SetObject(reinterpret_cast<PyObject*>(Py_TYPE(raised.ptr())), raised.ptr());
+  return -1;
+}
+
+}  // namespace
+
+std::string Attempt(const std::function<void()>& work) {
+  try {
+    work();
+    return "";
+  } catch (const interp::Unsupported& refusal) {
+    return refusal.what();
+  } catch (py::error_already_set& error) {
+    if (error.matches(PyExc_RecursionError) || error.matches(PyExc_MemoryError)) {
+      return "there was too little stack or memory to compile it";
+    }
+    if (error.matches(PyExc_Exception)) return Fault(error.what());
+    // An interrupt belongs to the user's program, which gets it at its next safepoint.
+    Py_AddPendingCall(RaiseLater, error.value().inc_ref().ptr());
+    return "compiling was interrupted";
+  } catch (const std::exception& error) {
+    return Fault(error.what());
+  }
+}
+
+}  // namespace seamjit::exec

@@ -1,0 +1,47 @@
+#include "exec/feedback.h"
+
+#include <algorithm>
+
+#include "interp/unboxing.h"
+
+namespace seamjit::exec {
+namespace {
+
+constexpr size_t kMaxCallees = 8;
+
+}  // namespace
+
+void Feedback::SawObject(PyObject* result) {
+  if (!object_type_) {
+    object_type_ = interp::TypeOf(result);
+  } else if (!interp::Matches(*object_type_, result)) {
+    const interp::ValueType seen = interp::TypeOf(result);
+    object_type_ = Join(*object_type_, seen);
+  }
+}
+
+void Feedback::SawCallee(Unit* callee) {
+  if (std::ranges::find(callees_, callee) != callees_.end()) return;
+  if (callees_.size() < kMaxCallees) {
+    callees_.push_back(callee);
+  } else {
+    callees_[0] = nullptr;
+  }
+}
+
+void Feedback::Blame(ir::Reason reason) {
+  uint8_t& count = failures_[static_cast<size_t>(reason)];
+  if (count < UINT8_MAX) ++count;
+}
+
+std::optional<interp::ValueType> Feedback::ResultType() const {
+  const interp::Kinds kinds = interp::Unite(kinds_ & ~interp::Only(interp::kUnboundKind), 0);
+  if (kinds == 0) return object_type_;
+  return object_type_ ? interp::ValueType{} : interp::ScalarType(kinds);
+}
+
+std::vector<Unit*> Feedback::Callees() const {
+  return std::ranges::count(callees_, nullptr) == 0 ? callees_ : std::vector<Unit*>{};
+}
+
+}  // namespace seamjit::exec

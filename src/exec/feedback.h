@@ -1,0 +1,50 @@
+// What running an op has taught us, for the next time that it is compiled.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "interp/value_type.h"
+#include "ir/graph.h"
+
+namespace seamjit::exec {
+
+class Unit;
+
+class Feedback {
+ public:
+  void SawResult(PyObject* result) {
+    const interp::Kind kind = interp::KindOf(result);
+    if (kind == interp::kOtherKind) {
+      SawObject(result);
+    } else {
+      kinds_ |= interp::Only(kind);
+    }
+  }
+  // Null stands for a callee that has no graph, or that is not a plain function.
+  void SawCallee(Unit* callee);
+  void Blame(ir::Reason reason);
+
+  // A type that holds every result so far, the unbound value aside.
+  [[nodiscard]] std::optional<interp::ValueType> ResultType() const;
+  // Empty unless every callee so far was one of a few plain functions with graphs.
+  [[nodiscard]] std::vector<Unit*> Callees() const;
+  // In how many compiled regions a check of this op has failed for that reason.
+  [[nodiscard]] int Failures(ir::Reason reason) const {
+    return failures_[static_cast<size_t>(reason)];
+  }
+
+  int64_t runs = 0;
+  bool needed_frame = false;
+
+ private:
+  void SawObject(PyObject* result);
+
+  interp::Kinds kinds_ = 0;
+  std::optional<interp::ValueType> object_type_;
+  std::vector<Unit*> callees_;
+  std::array<uint8_t, static_cast<size_t>(ir::Reason::kPretest) + 1> failures_ = {};
+};
+
+}  // namespace seamjit::exec

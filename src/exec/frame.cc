@@ -1,0 +1,257 @@
+#include "exec/frame.h"
+
+#include <alloca.h>
+
+#include "exec/generic_op.h"
+#include "exec/region.h"
+#include "exec/tiering.h"
+#include "interp/raised.h"
+
+namespace seamjit::exec {
+namespace {
+
+using ir::Opcode;
+
+// In ops of the executor.
+constexpr int64_t kFrameWork = 3;
+constexpr int64_t kEntryWork = 20;
+constexpr int64_t kExitWork = 100;
+constexpr int64_t kElementsPerOp = 16;
+constexpr int64_t kNativeOpsPerOp = 4096;
+constexpr uint32_t kHeadersPerSafepoint = 256;
+
+PyObject* ResumeCallee(PyObject* capsule, PyObject* /*unused*/) {
+  auto& departure = *static_cast<Departure*>(PyCapsule_GetPointer(capsule, nullptr));
+  ThreadState& thread = ThisThread();
+  if (!thread.HasStack()) {
+    return PyErr_Format(PyExc_RecursionError, "maximum recursion depth exceeded");
+  }
+  Unit& unit = *departure.frames.back().unit;
+  std::vector<PyObject*> registers(unit.plan.register_count);
+  return Frame(unit, registers.data(), thread).Resume(departure);
+}
+
+}  // namespace
+
+Frame::Frame(Unit& unit, PyObject** registers, ThreadState& thread)
+    : unit_(unit),
+      plan_(unit.plan),
+      registers_(registers),
+      thread_(thread),
+      outer_loop_depth_(thread.loop_depth) {
+  ++thread_.call_depth;
+}
+
+Frame::~Frame() {
+  Clear();
+  --thread_.call_depth;
+  thread_.loop_depth = outer_loop_depth_;
+}
+
+void Frame::Clear() {
+  // CPython pops its stack before it clears its locals.
+  for (Register held = plan_.register_count; held-- > plan_.local_count;)
+    Py_CLEAR(registers_[held]);
+  for (Register held = 0; held < plan_.local_count; ++held) Py_CLEAR(registers_[held]);
+}
+
+PyObject* Frame::RunFromStart() { return Run(SwitchToVersion(unit_.function_entry)); }
+
+PyObject* Frame::Resume(Departure& departure) { return Run(Restore(departure)); }
+
+PyObject* Frame::Run(Flow flow) {
+  while (flow != Flow::kReturned) {
+    if (flow == Flow::kRaised && !Catch()) return nullptr;
+    flow = RunBlock();
+  }
+  return result_;
+}
+
+Frame::Flow Frame::RunBlock() {
+  auto** operands = static_cast<PyObject**>(alloca((plan_.max_operands + 1) * sizeof(PyObject*)));
+  const std::vector<Step>& steps = plan_.blocks[at_.block].steps;
+  const int loop = plan_.cfg.loop_of[at_.block];
+  thread_.loop_depth =
+      outer_loop_depth_ + (loop == ir::kNone ? 0 : 1 + plan_.cfg.loops[loop].depth);
+  thread_.generic_work += static_cast<int64_t>(steps.size() - at_.index);
+  while (at_.index + 1 < steps.size()) {
+    const Step& step = steps[at_.index];
+    for (size_t i = 0; i < step.operands.size(); ++i) operands[i] = registers_[step.operands[i]];
+    if (Complete(step, Evaluate(step, operands)) == Flow::kRaised) return Flow::kRaised;
+  }
+  return Branch(steps.back());
+}
+
+PyObject* Frame::Evaluate(const Step& step, PyObject** operands) {
+  const int64_t number = plan_.graph.ops[step.op].number;
+  switch (step.code) {
+    case Opcode::kObject:
+      return Py_NewRef(PyList_GET_ITEM(unit_.lowered.constants.ptr(), number));
+    case Opcode::kUnbound:
+      return Py_NewRef(interp::Unbound());
+    case Opcode::kIsBound:
+      return PyBool_FromLong(operands[0] != interp::Unbound() ? 1 : 0);
+    case Opcode::kLocalPeek:
+      return Py_NewRef(registers_[number] != nullptr ? registers_[number] : interp::Unbound());
+    case Opcode::kLocalLoad:
+      if (registers_[number] != nullptr) return Py_NewRef(registers_[number]);
+      break;
+    case Opcode::kLocalStore:
+      Py_XSETREF(registers_[number],
+                 operands[0] != interp::Unbound() ? Py_NewRef(operands[0]) : nullptr);
+      return Py_NewRef(Py_None);
+    default:
+      if (PyObject* result = TryWithoutFrame(unit_, step, {operands, step.operands.size()})) {
+        return result;
+      }
+  }
+  thread_.generic_work += kFrameWork;
+  PyObject* result = RunUnderFrame(unit_, step, {operands, step.operands.size()});
+  if (result != nullptr && PyArray_CheckExact(result)) {
+    thread_.generic_work += PyArray_SIZE(reinterpret_cast<PyArrayObject*>(result)) / kElementsPerOp;
+  }
+  return result;
+}
+
+Frame::Flow Frame::Complete(const Step& step, PyObject* result) {
+  Feedback& feedback = unit_.feedback[step.op];
+  ++feedback.runs;
+  if (result == nullptr) return Flow::kRaised;
+  if (step.result == ir::kNone) {
+    Py_DECREF(result);
+  } else {
+    feedback.SawResult(result);
+    Py_XSETREF(registers_[step.result], result);
+  }
+  for (const Register held : step.releases) Py_CLEAR(registers_[held]);
+  ++at_.index;
+  return Flow::kGoOn;
+}
+
+Frame::Flow Frame::Branch(const Step& step) {
+  const std::vector<Arm>& arms = plan_.blocks[at_.block].arms;
+  PyObject* operand = step.operands.empty() ? nullptr : registers_[step.operands[0]];
+  ++unit_.feedback[step.op].runs;
+  switch (step.code) {
+    case Opcode::kJump:
+      return Take(arms[0]);
+    case Opcode::kSwitch:
+      return Take(arms[operand == Py_True ? 0 : 1]);
+    case Opcode::kSwitchLayer:
+      return Take(arms[std::min<size_t>(PyLong_AsSsize_t(operand), arms.size() - 1)]);
+    case Opcode::kReturn:
+      result_ = Py_NewRef(operand);
+      return Flow::kReturned;
+    case Opcode::kReraise:
+      interp::Reraise(operand);
+      return Flow::kRaised;
+    default:
+      PyErr_SetString(PyExc_SystemError, "seamjit ran past an op that always raises");
+      return Flow::kRaised;
+  }
+}
+
+Frame::Flow Frame::Take(const Arm& arm) {
+  for (const Arm::Move move : arm.moves) {
+    Py_XSETREF(registers_[move.to], Py_NewRef(registers_[move.from]));
+  }
+  for (const Register held : arm.releases) Py_CLEAR(registers_[held]);
+  const ir::BlockId from = at_.block;
+  at_ = {arm.target, 0};
+  const int loop = plan_.blocks[arm.target].loop;
+  if (loop == ir::kNone) return Flow::kGoOn;
+  return ReachLoopHeader(unit_.loop_entries[loop], plan_.cfg.Contains(loop, from));
+}
+
+Frame::Flow Frame::ReachLoopHeader(EntryPoint& entry, bool repeats) {
+  if (++header_visits_ % kHeadersPerSafepoint == 0 && !ServeInterrupts(unit_, plan_.StepAt(at_))) {
+    return Flow::kRaised;
+  }
+  if (loop_marks_.empty()) loop_marks_.resize(unit_.loop_entries.size(), thread_.generic_work);
+  int64_t& mark = loop_marks_[entry.loop];
+  if (repeats) entry.heat += thread_.generic_work - std::max(mark, thread_.settled_work);
+  mark = thread_.generic_work;
+  thread_.loop_depth = outer_loop_depth_;
+  if (IsHot(unit_, entry, thread_)) Compile(unit_, entry, registers_, {}, thread_);
+  return SwitchToVersion(entry);
+}
+
+// The switch layer over an entry's compiled versions. Its last arm is the generic body.
+Frame::Flow Frame::SwitchToVersion(EntryPoint& entry) {
+  Stats& stats = unit_.program.stats;
+  for (size_t arm = 0; arm < entry.versions.size(); ++arm) {
+    Departure departure;
+    const int64_t work_before = thread_.native_work;
+    const std::shared_ptr<Region> pinned = entry.versions[arm];
+    const Region::Outcome outcome = pinned->Run(registers_, thread_, result_, departure);
+    if (outcome == Region::Outcome::kMismatch) continue;
+    ++stats.native_entries;
+    // Machine code that has done much between two exits has earned them.
+    if (entry.heat > 0)
+      entry.heat = std::max<int64_t>(
+          0, entry.heat - ((thread_.native_work - work_before) / kNativeOpsPerOp));
+    if (outcome == Region::Outcome::kReturned) return Flow::kReturned;
+    const bool planned = departure.reason == ir::Reason::kLoopDone;
+    stats.exits += planned ? 0 : 1;
+    thread_.generic_work += planned ? kEntryWork : kExitWork;
+    const Flow flow = Restore(departure);
+    if (planned) ReleaseDeadTemporaries();
+    const int next_loop = plan_.blocks[at_.block].loop;
+    if (!planned || flow != Flow::kGoOn || next_loop == ir::kNone) return flow;
+    return ReachLoopHeader(unit_.loop_entries[next_loop],
+                           plan_.cfg.Contains(next_loop, entry.block));
+  }
+  return Flow::kGoOn;
+}
+
+Frame::Flow Frame::Restore(Departure& departure) {
+  SuspendedFrame suspended = std::move(departure.frames.back());
+  departure.frames.pop_back();
+  at_ = suspended.at;
+  const Step& step = plan_.StepAt(at_);
+  const bool has_result = departure.frames.empty() && departure.op_has_run;
+  py::object result = py::none();
+  if (has_result && step.result != ir::kNone) result = std::move(suspended.registers[step.result]);
+  for (size_t held = 0; held < suspended.registers.size(); ++held) {
+    py::object& value = suspended.registers[held];
+    const bool is_empty_local =
+        value.ptr() == interp::Unbound() && held < static_cast<size_t>(plan_.local_count);
+    if (value && !is_empty_local) Py_XSETREF(registers_[held], value.release().ptr());
+  }
+  if (!departure.frames.empty()) return Complete(step, FinishCallee(departure));
+  if (departure.exception) {
+    interp::Reraise(departure.exception.ptr());
+    departure.exception = py::object();
+    return Flow::kRaised;
+  }
+  return has_result ? Complete(step, result.release().ptr()) : Flow::kGoOn;
+}
+
+// Runs the next frame in, under a Python frame that stands at this one's call.
+PyObject* Frame::FinishCallee(Departure& departure) {
+  static PyMethodDef definition = {"resume", ResumeCallee, METH_NOARGS, nullptr};
+  PyObject* frame = unit_.runtime.FrameAt(plan_.StepAt(at_).op);
+  const py::object capsule = Steal(frame ? PyCapsule_New(&departure, nullptr, nullptr) : nullptr);
+  const py::object callee = Steal(capsule ? PyCFunction_New(&definition, capsule.ptr()) : nullptr);
+  return callee ? PyObject_CallOneArg(frame, callee.ptr()) : nullptr;
+}
+
+void Frame::ReleaseDeadTemporaries() {
+  const std::vector<bool>& live = plan_.LiveAt(at_);
+  for (Register held = plan_.register_count; held-- > plan_.local_count;) {
+    if (!live[held]) Py_CLEAR(registers_[held]);
+  }
+}
+
+bool Frame::Catch() {
+  const ir::BlockId handler = plan_.graph.blocks[at_.block].handler;
+  if (handler == ir::kNone) return false;
+  py::object exception = interp::TakeException();
+  at_ = {handler, 0};
+  ReleaseDeadTemporaries();
+  const Register param = plan_.register_of[plan_.graph.blocks[handler].params[0]];
+  if (plan_.LiveAt(at_)[param]) Py_XSETREF(registers_[param], exception.release().ptr());
+  return true;
+}
+
+}  // namespace seamjit::exec

@@ -1,0 +1,54 @@
+// One call of a function in the executor.
+#pragma once
+
+#include <span>
+
+#include "exec/activation.h"
+#include "exec/program.h"
+#include "exec/thread_state.h"
+
+namespace seamjit::exec {
+
+class Frame {
+ public:
+  // `registers` holds owned references or nulls, and is emptied when the frame ends.
+  Frame(Unit& unit, PyObject** registers, ThreadState& thread);
+  Frame(const Frame&) = delete;
+  Frame& operator=(const Frame&) = delete;
+  ~Frame();
+
+  // Both return the function's result, or null with an exception set.
+  PyObject* RunFromStart();
+  // Goes on from where machine code left the last of `departure`'s frames.
+  PyObject* Resume(Departure& departure);
+
+ private:
+  // What to do next.
+  enum class Flow : uint8_t { kGoOn, kRaised, kReturned };
+
+  PyObject* Run(Flow flow);
+  Flow RunBlock();
+  PyObject* Evaluate(const Step& step, PyObject** operands);
+  Flow Complete(const Step& step, PyObject* result);
+  Flow Branch(const Step& step);
+  Flow Take(const Arm& arm);
+  Flow ReachLoopHeader(EntryPoint& entry, bool repeats);
+  Flow SwitchToVersion(EntryPoint& entry);
+  Flow Restore(Departure& departure);
+  PyObject* FinishCallee(Departure& departure);
+  bool Catch();
+  void ReleaseDeadTemporaries();
+  void Clear();
+
+  Unit& unit_;
+  const Plan& plan_;
+  PyObject** const registers_;
+  ThreadState& thread_;
+  const int outer_loop_depth_;
+  Position at_;
+  PyObject* result_ = nullptr;
+  std::vector<int64_t> loop_marks_;  // By loop: the thread's work when its header last ran.
+  uint32_t header_visits_ = 0;
+};
+
+}  // namespace seamjit::exec

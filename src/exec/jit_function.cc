@@ -1,0 +1,165 @@
+#include "exec/jit_function.h"
+
+#include <structmember.h>
+
+#include <utility>
+
+#include "exec/executor.h"
+
+namespace seamjit::exec {
+namespace {
+
+PyObject* CallStandIn(PyObject* callable, PyObject* const* arguments, size_t count,
+                      PyObject* keywords) {
+  const JitFunction& self = *AsJitFunction(callable);
+  if (self.unit->code.ptr() != PyFunction_GET_CODE(self.original)) {
+    return PyObject_Vectorcall(self.original, arguments, count, keywords);
+  }
+  return CallGraph(*self.unit, self.original, arguments, count, keywords);
+}
+
+PyObject* Call(PyObject* callable, PyObject* const* arguments, size_t count, PyObject* keywords) {
+  JitFunction& self = *AsJitFunction(callable);
+  if (self.program == nullptr) {
+    return PyErr_Format(PyExc_ReferenceError, "this jitted function has been collected");
+  }
+  ++self.program->stats.calls;
+  if (PyFunction_Check(self.original)) {
+    if (self.unit == nullptr || self.unit->code.ptr() != PyFunction_GET_CODE(self.original)) {
+      self.unit = self.program->UnitFor(self.original);
+    }
+    if (self.unit != nullptr) {
+      return CallGraph(*self.unit, self.original, arguments, count, keywords);
+    }
+  }
+  return PyObject_Vectorcall(self.original, arguments, count, keywords);
+}
+
+PyObject* Forward(PyObject* callable, PyObject* const* arguments, size_t count,
+                  PyObject* keywords) {
+  JitFunction& self = *AsJitFunction(callable);
+  ++self.program->stats.calls;
+  return PyObject_Vectorcall(self.original, arguments, count, keywords);
+}
+
+PyObject* New(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
+  PyObject* original = nullptr;
+  int enabled = 1;
+  if (PyArg_ParseTuple(arguments, "Op", &original, &enabled) == 0) return nullptr;
+  // Before 3.12 a class written in Python does not inherit the flag.
+  type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
+  PyObject* object = type->tp_alloc(type, 0);
+  if (object == nullptr) return nullptr;
+  JitFunction& self = *AsJitFunction(object);
+  self.vectorcall = enabled != 0 ? Call : Forward;
+  self.original = Py_NewRef(original);
+  self.program = new Program();
+  return object;
+}
+
+int Traverse(PyObject* object, visitproc visit, void* arg) {
+  const JitFunction& self = *AsJitFunction(object);
+  Py_VISIT(Py_TYPE(object));
+  Py_VISIT(self.original);
+  Py_VISIT(self.dict);
+  return self.program != nullptr ? self.program->Traverse(visit, arg) : 0;
+}
+
+int Clear(PyObject* object) {
+  JitFunction& self = *AsJitFunction(object);
+  self.vectorcall = Call;
+  self.unit = nullptr;
+  delete std::exchange(self.program, nullptr);
+  Py_CLEAR(self.dict);
+  return 0;
+}
+
+void Deallocate(PyObject* object) {
+  PyTypeObject* type = Py_TYPE(object);
+  PyObject_GC_UnTrack(object);
+  if (AsJitFunction(object)->weak_references != nullptr) PyObject_ClearWeakRefs(object);
+  const py::error_scope pending;
+  Clear(object);
+  Py_CLEAR(AsJitFunction(object)->original);
+  type->tp_free(object);
+  Py_DECREF(type);
+}
+
+PyObject* Bind(PyObject* object, PyObject* instance, PyObject* /*owner*/) {
+  const bool binds = Py_TYPE(AsJitFunction(object)->original)->tp_descr_get != nullptr &&
+                     !PyMethod_Check(AsJitFunction(object)->original);
+  if (instance == nullptr || instance == Py_None || !binds) return Py_NewRef(object);
+  return PyMethod_New(object, instance);
+}
+
+// What the wrapper lacks, such as __code__, is the original's.
+PyObject* GetAttribute(PyObject* object, PyObject* name) {
+  const JitFunction& self = *AsJitFunction(object);
+  if (self.vectorcall != CallStandIn) {
+    PyObject* own = PyObject_GenericGetAttr(object, name);
+    if (own != nullptr || PyErr_ExceptionMatches(PyExc_AttributeError) == 0) return own;
+    PyErr_Clear();
+  }
+  return PyObject_GetAttr(self.original, name);
+}
+
+int SetAttribute(PyObject* object, PyObject* name, PyObject* value) {
+  for (const char* shared : {"__code__", "__defaults__", "__kwdefaults__"}) {
+    if (PyUnicode_CompareWithASCIIString(name, shared) == 0) {
+      return PyObject_SetAttr(AsJitFunction(object)->original, name, value);
+    }
+  }
+  return PyObject_GenericSetAttr(object, name, value);
+}
+
+template <typename Function>
+PyType_Slot Slot(int slot, Function* function) {
+  return {slot, reinterpret_cast<void*>(function)};
+}
+
+PyTypeObject* MakeType() {
+  static PyMemberDef members[] = {
+      {"__vectorcalloffset__", T_PYSSIZET, offsetof(JitFunction, vectorcall), READONLY, nullptr},
+      {"__dictoffset__", T_PYSSIZET, offsetof(JitFunction, dict), READONLY, nullptr},
+      {"__weaklistoffset__", T_PYSSIZET, offsetof(JitFunction, weak_references), READONLY, nullptr},
+      {}};
+  static PyGetSetDef properties[] = {
+      {"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict, nullptr, nullptr}, {}};
+  PyType_Slot slots[] = {Slot(Py_tp_new, New),
+                         Slot(Py_tp_call, PyVectorcall_Call),
+                         Slot(Py_tp_traverse, Traverse),
+                         Slot(Py_tp_clear, Clear),
+                         Slot(Py_tp_dealloc, Deallocate),
+                         Slot(Py_tp_descr_get, Bind),
+                         Slot(Py_tp_getattro, GetAttribute),
+                         Slot(Py_tp_setattro, SetAttribute),
+                         {Py_tp_members, members},
+                         {Py_tp_getset, properties},
+                         {}};
+  PyType_Spec spec = {"seamjit._core.Callable", sizeof(JitFunction), 0,
+                      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC |
+                          Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_IMMUTABLETYPE,
+                      slots};
+  PyObject* type = PyType_FromSpec(&spec);
+  if (type == nullptr) throw py::error_already_set();
+  return reinterpret_cast<PyTypeObject*>(type);
+}
+
+}  // namespace
+
+PyTypeObject* JitFunctionType() {
+  static PyTypeObject* const type = MakeType();
+  return type;
+}
+
+PyObject* NewStandIn(PyObject* function, Unit& unit) {
+  PyObject* object = JitFunctionType()->tp_alloc(JitFunctionType(), 0);
+  if (object == nullptr) return nullptr;
+  JitFunction& self = *AsJitFunction(object);
+  self.vectorcall = CallStandIn;
+  self.original = Py_NewRef(function);
+  self.unit = &unit;
+  return object;
+}
+
+}  // namespace seamjit::exec

@@ -1,0 +1,55 @@
+#include "exec/known_callables.h"
+
+#include <string>
+#include <unordered_map>
+
+namespace seamjit::exec {
+namespace {
+
+std::unordered_map<PyObject*, std::string>& Names() {
+  static auto* names = new std::unordered_map<PyObject*, std::string>();
+  return *names;
+}
+
+// The name that `value` was defined under in `module`, or None. A wrapper that copies a function's
+// name does not have its type.
+py::object GenuineName(py::handle value, const std::string& module, py::handle dispatcher_type) {
+  if (PyObject_TypeCheck(value.ptr(), &PyUFunc_Type) != 0) {
+    return module == "numpy" ? py::object(value.attr("__name__")) : py::none();
+  }
+  const bool is_static_type =
+      PyType_Check(value.ptr()) &&
+      !PyType_HasFeature(reinterpret_cast<PyTypeObject*>(value.ptr()), Py_TPFLAGS_HEAPTYPE);
+  const bool is_numpy_function =
+      PyFunction_Check(value.ptr()) && py::str(value.attr("__globals__").attr("get")("__name__"))
+                                           .attr("startswith")("numpy.")
+                                           .cast<bool>();
+  if (!is_static_type && !is_numpy_function && !PyCFunction_Check(value.ptr()) &&
+      !py::type::handle_of(value).is(dispatcher_type)) {
+    return py::none();
+  }
+  const py::object home = py::getattr(value, "__module__", py::none());
+  return home.equal(py::str(module)) ? py::object(value.attr("__name__")) : py::none();
+}
+
+}  // namespace
+
+void LoadKnownCallables() {
+  const py::handle dispatcher_type = py::type::handle_of(py::module_::import("numpy").attr("dot"));
+  for (const std::string module : {"builtins", "math", "numpy", "numpy.linalg"}) {
+    const py::dict members = py::module_::import(module.c_str()).attr("__dict__");
+    for (const auto [key, value] : members) {
+      const py::object name = GenuineName(value, module, dispatcher_type);
+      if (!name.equal(key)) continue;
+      const std::string prefix = module == "builtins" ? "" : module + ".";
+      Names().emplace(value.inc_ref().ptr(), prefix + name.cast<std::string>());
+    }
+  }
+}
+
+std::string_view NameOfCallable(PyObject* callable) {
+  const auto found = Names().find(callable);
+  return found != Names().end() ? std::string_view(found->second) : std::string_view();
+}
+
+}  // namespace seamjit::exec

@@ -1,0 +1,276 @@
+#include "exec/native_runtime.h"
+
+#include <alloca.h>
+
+#include <algorithm>
+#include <array>
+#include <cfenv>
+#include <cmath>
+#include <cstring>
+
+#include "exec/activation.h"
+#include "exec/array_kernels.h"
+#include "exec/generic_op.h"
+#include "interp/boxing.h"
+#include "interp/object_layout.h"
+#include "interp/unboxing.h"
+
+namespace seamjit::exec {
+namespace {
+
+// Deeper callers than this get no frame of their own while a fallback runs.
+constexpr size_t kMaxCallerFrames = 16;
+
+PyObject** Objects(Word* words) { return reinterpret_cast<PyObject**>(words); }
+
+void Retain(PyObject* object) { Py_XINCREF(object); }
+
+void Release(Activation* activation, PyObject* object) {
+  if (object == nullptr) return;
+  const bool may_finalise = Py_REFCNT(object) == 1 && !PyFloat_CheckExact(object);
+  Py_DECREF(object);
+  if (may_finalise) activation->CheckInputs(false);
+}
+
+void Exit(Activation* activation, int64_t graph, int64_t snapshot, int64_t blame,
+          int64_t release_count) {
+  Departure& departure = activation->departure;
+  if (departure.frames.empty()) {
+    departure.site = static_cast<int>(blame / kBlameSiteFactor);
+    departure.reason = static_cast<ir::Reason>(blame % kBlameSiteFactor);
+  }
+  const ResumePoint& point = activation->spec.resume_points[graph][snapshot];
+  activation->Suspend(point);
+  PyObject** held = Objects(activation->words + point.word_count);
+  for (int64_t i = 0; i < release_count; ++i) Py_XDECREF(held[i]);
+}
+
+bool Safepoint(Activation* activation, int64_t site_number) {
+  activation->fuel_spent += kFuel;
+  activation->fuel = kFuel;
+  const Site& site = activation->spec.sites[site_number];
+  activation->stale |= !ServeInterrupts(*site.unit, site.step());
+  activation->CheckInputs(true);
+  return !activation->stale;
+}
+
+PyObject* Box(Activation* activation, int64_t type_number) {
+  const interp::ValueType& type = activation->spec.types[type_number];
+  PyObject** items = type.items.empty() ? nullptr : Objects(activation->words + WordCount(type));
+  PyObject* boxed = interp::Box(type, activation->words, {items, type.items.size()});
+  if (boxed == nullptr) PyErr_Clear();
+  return boxed;
+}
+
+bool Unbox(Activation* activation, int64_t type_number) {
+  interp::Unboxer unboxer(activation->words);
+  if (!unboxer.Read(activation->spec.types[type_number], Objects(activation->words)[0])) {
+    return false;
+  }
+  unboxer.Commit();
+  return true;
+}
+
+// `arrays` ends with a null.
+void AppendHeaders(Activation& activation, PyObject* const* arrays) {
+  std::vector<int64_t>& headers = activation.array_headers;
+  const auto append = [&](PyObject* object) {
+    auto* array = reinterpret_cast<PyArrayObject*>(object);
+    if (array == nullptr) return;
+    headers.push_back(reinterpret_cast<int64_t>(PyArray_DATA(array)));
+    headers.push_back(reinterpret_cast<int64_t>(PyArray_DESCR(array)));
+    headers.push_back(PyArray_FLAGS(array));
+    for (int axis = 0; axis < PyArray_NDIM(array); ++axis) {
+      headers.push_back(PyArray_DIM(array, axis));
+      headers.push_back(PyArray_STRIDE(array, axis));
+    }
+  };
+  for (; *arrays != nullptr; ++arrays) append(*arrays);
+  std::ranges::for_each(activation.caller_arrays, append);
+}
+
+// Fills `frames` from its end, and returns the filled part.
+interp::Operands CallerFrames(const Activation& activation, const Site& site,
+                              std::span<PyObject*> frames) {
+  size_t first = frames.size();
+  const auto add_chain = [&](int caller) {
+    for (; caller != ir::kNone && first > 0; caller = activation.spec.sites[caller].caller) {
+      const Site& call = activation.spec.sites[caller];
+      if (PyObject* frame = call.unit->runtime.FrameAt(call.step().op)) {
+        frames[--first] = frame;
+      } else {
+        PyErr_Clear();
+      }
+    }
+  };
+  add_chain(site.caller);
+  for (size_t i = activation.call_sites.size(); i > 0 && first > 0; --i) {
+    add_chain(activation.call_sites[i - 1]);
+  }
+  return frames.subspan(first);
+}
+
+// The words are the op's operands, then the arrays whose headers machine code holds, then a null.
+PyObject* Execute(Activation* activation, int64_t site_number) {
+  const Site& site = activation->spec.sites[site_number];
+  const Step& step = site.step();
+  const interp::Operands operands(Objects(activation->words), step.operands.size());
+  PyObject* result = TryWithoutFrame(*site.unit, step, operands);
+  const bool needs_frame = result == nullptr;
+  if (needs_frame) {
+    PyObject* const* arrays = operands.data() + operands.size();
+    std::vector<int64_t>& headers = activation->array_headers;
+    headers.clear();
+    AppendHeaders(*activation, arrays);
+    const auto count = static_cast<ptrdiff_t>(headers.size());
+    std::array<PyObject*, kMaxCallerFrames> frames;
+    result = RunUnderFrame(*site.unit, step, operands, CallerFrames(*activation, site, frames));
+    AppendHeaders(*activation, arrays);
+    activation->stale |= result == nullptr || !std::equal(headers.begin(), headers.begin() + count,
+                                                          headers.begin() + count, headers.end());
+  }
+  activation->CheckInputs(needs_frame);
+  return result;
+}
+
+// Calls a builtin that neither changes anything nor reaches user code. CPython repeats a failure.
+PyObject* CallPure(Activation* activation, int64_t argument_count) {
+  PyObject** callee = Objects(activation->words);
+  PyObject* result = PyObject_Vectorcall(*callee, callee + 1, argument_count, nullptr);
+  if (result == nullptr) PyErr_Clear();
+  return result;
+}
+
+bool IsFresh(Activation* activation, int64_t /*unused*/) { return !activation->stale; }
+
+int FramesAt(const Activation& activation, int site) {
+  int frames = 0;
+  for (; site != ir::kNone; site = activation.spec.sites[site].caller) ++frames;
+  return frames;
+}
+
+// The words are the arrays whose headers the caller holds, then a null.
+bool EnterCall(Activation* activation, int64_t site) {
+  // An exit rebuilds each call as a frame of the executor, which takes much more stack.
+  constexpr uintptr_t kStackPerFrame = 4096;
+  constexpr int kSpareFrames = 32;
+  const int depth = activation->call_depth + FramesAt(*activation, static_cast<int>(site));
+  if (depth + kSpareFrames > interp::RecursionHeadroom() ||
+      !activation->thread.HasStack(depth * kStackPerFrame)) {
+    return false;
+  }
+  activation->call_depth = depth;
+  activation->call_sites.push_back(static_cast<int>(site));
+  activation->caller_arrays.push_back(nullptr);
+  for (PyObject** array = Objects(activation->words); *array != nullptr; ++array) {
+    activation->caller_arrays.push_back(*array);
+  }
+  return true;
+}
+
+void LeaveCall(Activation* activation, int64_t site) {
+  activation->call_depth -= FramesAt(*activation, static_cast<int>(site));
+  activation->call_sites.pop_back();
+  while (activation->caller_arrays.back() != nullptr) activation->caller_arrays.pop_back();
+  activation->caller_arrays.pop_back();
+}
+
+// The words are whether to fill it with zeros, then its extents.
+PyObject* NewArray(Activation* activation, int64_t type_number) {
+  const interp::ValueType& type = activation->spec.types[type_number];
+  const auto* extents = reinterpret_cast<const npy_intp*>(activation->words + 1);
+  PyArray_Descr* dtype = PyArray_DescrFromType(InfoOf(type.dtype()).type_number);
+  const int fortran = type.layout == interp::Layout::kFortran ? 1 : 0;
+  PyObject* array = activation->words[0].integer != 0
+                        ? PyArray_Zeros(type.rank(), extents, dtype, fortran)
+                        : PyArray_Empty(type.rank(), extents, dtype, fortran);
+  if (array == nullptr) PyErr_Clear();
+  return array;
+}
+
+void* Scratch(Activation* activation, int64_t slot) {
+  constexpr int64_t kAlignment = 64;
+  if (activation->scratch.size() <= static_cast<size_t>(slot)) activation->scratch.resize(slot + 1);
+  Activation::Scratch& scratch = activation->scratch[slot];
+  const int64_t size = (activation->words[0].integer | (kAlignment - 1)) + 1;
+  if (scratch.size < size) {
+    scratch.memory.reset();
+    scratch.memory.reset(std::aligned_alloc(kAlignment, size));
+    scratch.size = scratch.memory ? size : 0;
+  }
+  return scratch.memory.get();
+}
+
+// Each operand has two words, and so has the result, which replaces the first. False if NumPy
+// would report a floating-point error.
+bool RunUfunc(Activation* activation, int64_t loop_number) {
+  constexpr int kReported = FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW;
+  const auto [ufunc, index] = activation->spec.ufunc_loops[loop_number];
+  Word* words = activation->words;
+  std::array<char*, 4> data = {};
+  const std::array<npy_intp, 4> strides = {};
+  for (int i = 0; i <= ufunc->nin; ++i) data[i] = reinterpret_cast<char*>(words + (2L * i));
+  const npy_intp count = 1;
+  if (std::fetestexcept(kReported) != 0) std::feclearexcept(kReported);
+  ufunc->functions[index](data.data(), &count, strides.data(),
+                          ufunc->data != nullptr ? ufunc->data[index] : nullptr);
+  std::memcpy(words, words + (2L * ufunc->nin), 2 * sizeof(Word));
+  if (PyErr_Occurred() == nullptr) return std::fetestexcept(kReported) == 0;
+  PyErr_Clear();
+  return false;
+}
+
+// Whether arithmetic on a and b gave its NaN or infinity without raising a flag.
+template <typename Float>
+int64_t IsQuiet(Float a, Float b, Float result) {
+  if (issignaling(a) || issignaling(b)) return 0;
+  if (std::isnan(result)) return std::isnan(a) || std::isnan(b);
+  return std::isinf(a) || std::isinf(b);
+}
+
+// The power, or INT64_MIN if the exponent is negative or the result does not fit.
+int64_t IntPower(int64_t base, int64_t exponent) {
+  int64_t result = 1;
+  for (; exponent > 0; exponent >>= 1) {
+    if ((exponent & 1) != 0 && __builtin_mul_overflow(result, base, &result)) break;
+    if (exponent > 1 && __builtin_mul_overflow(base, base, &base)) break;
+  }
+  return exponent == 0 ? result : INT64_MIN;
+}
+
+bool RunKernel(Activation* activation, int64_t kernel) {
+  return RunArrayKernel(static_cast<ArrayKernel>(kernel), activation->words);
+}
+
+template <typename Function>
+void* Address(Function* function) {
+  return reinterpret_cast<void*>(function);
+}
+
+}  // namespace
+
+std::span<const Symbol> RuntimeSymbols() {
+  static const Symbol symbols[] = {
+      {"seamjit_retain", Address(Retain)},
+      {"seamjit_release", Address(Release)},
+      {"seamjit_exit", Address(Exit)},
+      {"seamjit_safepoint", Address(Safepoint)},
+      {"seamjit_rt_box", Address(Box)},
+      {"seamjit_rt_unbox", Address(Unbox)},
+      {"seamjit_rt_execute", Address(Execute)},
+      {"seamjit_rt_pure", Address(CallPure)},
+      {"seamjit_rt_is_fresh", Address(IsFresh)},
+      {"seamjit_rt_enter_call", Address(EnterCall)},
+      {"seamjit_rt_leave_call", Address(LeaveCall)},
+      {"seamjit_rt_array_new", Address(NewArray)},
+      {"seamjit_rt_scratch", Address(Scratch)},
+      {"seamjit_rt_ufunc", Address(RunUfunc)},
+      {"seamjit_rt_kernel", Address(RunKernel)},
+      {"seamjit_int_power", Address(IntPower)},
+      {"seamjit_is_quiet", Address(IsQuiet<double>)},
+      {"seamjit_is_quietf", Address(IsQuiet<float>)},
+  };
+  return symbols;
+}
+
+}  // namespace seamjit::exec

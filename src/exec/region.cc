@@ -1,0 +1,151 @@
+#include "exec/region.h"
+
+#include <alloca.h>
+
+#include "exec/memory_span.h"
+#include "exec/native_runtime.h"
+#include "exec/settings.h"
+#include "interp/unboxing.h"
+
+namespace seamjit::exec {
+namespace {
+
+// The most that one rt.unbox or rt.ufunc writes, beyond the words that the graph reads back.
+size_t MostUnboxedWords(const RegionSpec& spec) {
+  int most = 8;
+  for (const interp::ValueType& type : spec.types) most = std::max(most, interp::TotalWords(type));
+  return most;
+}
+
+}  // namespace
+
+LlvmModule Optimise(const RegionSpec& spec, ir::PassContext context) {
+  std::vector<ir::Graph> graphs = spec.graphs;
+  context.verify = settings.testing;
+  for (ir::Graph& graph : graphs) {
+    if (context.observe) context.observe("specialise", graph);
+    ir::RunPipeline(ir::Level::kSpecialised, graph, context);
+  }
+  return EmitLlvm(graphs);
+}
+
+Region::Region(RegionSpec spec, const LlvmModule& module)
+    : spec_(std::move(spec)),
+      fingerprint_(std::hash<std::string>{}(module.text)),
+      code_(module.text, RuntimeSymbols()) {
+  int word = 0;
+  for (size_t held = 0; held < spec_.entry_types.size(); ++held) {
+    if (spec_.entry_types[held].form == interp::Form::kUntouched) continue;
+    passed_.push_back(static_cast<Register>(held));
+    FindArrays(spec_.entry_types[held], false, word);
+  }
+  word_count_ = std::max({module.word_count, static_cast<size_t>(word), MostUnboxedWords(spec_)});
+  for (const Input& input : spec_.inputs) {
+    word = input.first_word;
+    FindArrays(input.type, true, word);
+  }
+  if (std::ranges::none_of(arrays_, &EntryArray::written)) arrays_.clear();
+}
+
+void Region::FindArrays(const interp::ValueType& type, bool is_input, int& word) {
+  if (type.form == interp::Form::kArray && type.alias_set != 0) {
+    const auto& written = spec_.written_alias_sets;
+    arrays_.push_back({is_input, word, type.rank(), InfoOf(type.dtype()).size, type.alias_set,
+                       written.contains(type.alias_set)});
+  }
+  word += WordCount(type);
+  for (const interp::ValueType& item : type.items) FindArrays(item, is_input, word);
+}
+
+bool Region::ArraysAreApart(const Word* words, const Word* inputs) const {
+  auto* spans = static_cast<MemorySpan*>(alloca((arrays_.size() + 1) * sizeof(MemorySpan)));
+  for (size_t i = 0; i < arrays_.size(); ++i) {
+    const EntryArray& array = arrays_[i];
+    const Word* parts = (array.is_input ? inputs : words) + array.first_word;
+    const int64_t* extents = &parts[interp::kFirstExtent].integer;
+    spans[i] = SpanOf(parts[interp::kData].pointer, array.rank, extents, extents + array.rank,
+                      array.item_size);
+    for (size_t j = 0; j < i; ++j) {
+      if ((array.written || arrays_[j].written) && array.alias_set != arrays_[j].alias_set &&
+          spans[i].Overlaps(spans[j])) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+bool Region::Read(PyObject* const* registers, Word* words, Word* inputs, PyObject** values,
+                  bool commit) const {
+  interp::Unboxer unboxer(words);
+  for (const Register held : passed_) {
+    PyObject* value = registers[held];
+    if (!unboxer.Read(spec_.entry_types[held], value != nullptr ? value : interp::Unbound())) {
+      return false;
+    }
+  }
+  for (size_t i = 0; i < spec_.inputs.size(); ++i) {
+    const Input& input = spec_.inputs[i];
+    values[i] = input.Fetch(values, registers);
+    if (values[i] == nullptr) return false;
+    const bool matches =
+        input.type.form == interp::Form::kConstant
+            ? values[i] == input.type.constant
+            : interp::Unboxer(inputs + input.first_word).Read(input.type, values[i]);
+    if (!matches) return false;
+  }
+  if (!arrays_.empty() && !ArraysAreApart(words, inputs)) return false;
+  if (commit) unboxer.Commit();
+  return true;
+}
+
+bool Region::Accepts(PyObject* const* registers) const {
+  std::vector<Word> words(word_count_ + spec_.input_words);
+  std::vector<PyObject*> values(spec_.inputs.size());
+  return Read(registers, words.data(), words.data() + word_count_, values.data(), false);
+}
+
+Region::Outcome Region::Run(PyObject** registers, ThreadState& thread, PyObject*& result,
+                            Departure& departure) {
+  const size_t input_count = spec_.inputs.size();
+  auto* words =
+      static_cast<Word*>(alloca((word_count_ + spec_.input_words + input_count) * sizeof(Word)));
+  Word* inputs = words + word_count_;
+  auto** values = reinterpret_cast<PyObject**>(inputs + spec_.input_words);
+  if (!Read(registers, words, inputs, values, true)) return Outcome::kMismatch;
+  for (size_t i = 0; i < input_count; ++i) Py_INCREF(values[i]);
+  for (const Register held : passed_) Py_CLEAR(registers[held]);
+
+  Activation activation(spec_, thread, departure);
+  static_cast<NativeContext&>(activation) = {
+      kFuel, words, inputs, reinterpret_cast<void* const*>(spec_.constants.data())};
+  activation.input_values = values;
+  const bool returned = code_.entry()(&activation);
+  (spec_.gain > 0 ? thread.native_work : thread.generic_work) +=
+      activation.fuel_spent + kFuel - activation.fuel;
+  if (returned) {
+    result = static_cast<PyObject*>(words[0].pointer);
+  } else {
+    Learn(activation);
+  }
+  for (size_t i = 0; i < input_count; ++i) Py_DECREF(values[i]);
+  return returned ? Outcome::kReturned : Outcome::kLeft;
+}
+
+void Region::Learn(const Activation& activation) {
+  const auto blame = [&](Feedback* feedback, ir::Reason reason) {
+    if (blamed_.emplace(feedback, reason).second) feedback->Blame(reason);
+  };
+  const Departure& departure = activation.departure;
+  if (activation.changed_input != nullptr) {
+    for (Feedback* reader : activation.changed_input->readers) blame(reader, ir::Reason::kChanged);
+  }
+  if (activation.stale || departure.site == ir::kNone) return;
+  const Site& site = spec_.sites[departure.site];
+  if (departure.reason == ir::Reason::kNotFinite) {
+    for (const Site& any : spec_.sites) any.unit->sees_non_finite = true;
+  }
+  blame(&site.feedback(), departure.reason);
+}
+
+}  // namespace seamjit::exec

@@ -1,0 +1,56 @@
+// A function or loop, compiled for one set of types.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "exec/activation.h"
+#include "exec/codegen/llvm_text.h"
+#include "exec/codegen/machine_code.h"
+#include "exec/region_spec.h"
+
+namespace seamjit::exec {
+
+// Runs the specialised passes on a copy of the graphs.
+LlvmModule Optimise(const RegionSpec& spec, ir::PassContext context);
+
+class Region {
+ public:
+  Region(RegionSpec spec, const LlvmModule& module);
+
+  enum class Outcome : uint8_t { kMismatch, kReturned, kLeft };
+
+  // Unless the types differ, takes over the registers and runs. Then either `result` or `departure`
+  // is filled.
+  Outcome Run(PyObject** registers, ThreadState& thread, PyObject*& result, Departure& departure);
+  bool Accepts(PyObject* const* registers) const;
+
+  [[nodiscard]] const RegionSpec& spec() const { return spec_; }
+  [[nodiscard]] size_t fingerprint() const { return fingerprint_; }
+
+ private:
+  struct EntryArray {
+    bool is_input;
+    int first_word;
+    int rank;
+    int item_size;
+    int alias_set;
+    bool written;
+  };
+
+  void FindArrays(const interp::ValueType& type, bool is_input, int& word);
+  bool Read(PyObject* const* registers, Word* words, Word* inputs, PyObject** values,
+            bool commit) const;
+  [[nodiscard]] bool ArraysAreApart(const Word* words, const Word* inputs) const;
+  void Learn(const Activation& activation);
+
+  const RegionSpec spec_;
+  const size_t fingerprint_;
+  const MachineCode code_;
+  size_t word_count_;
+  std::vector<Register> passed_;  // The registers that machine code takes over.
+  std::vector<EntryArray> arrays_;
+  std::set<std::pair<Feedback*, ir::Reason>> blamed_;
+};
+
+}  // namespace seamjit::exec

@@ -1,0 +1,64 @@
+// What the specialiser makes: graphs to compile, and the tables that their machine code refers to.
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "exec/inputs.h"
+#include "exec/program.h"
+
+namespace seamjit::exec {
+
+// A generic op, in one place where its function is inlined.
+struct Site {
+  Unit* unit = nullptr;
+  Position at;
+  int caller = ir::kNone;  // The site of the call that was inlined.
+
+  [[nodiscard]] const Step& step() const { return unit->plan.StepAt(at); }
+  [[nodiscard]] Feedback& feedback() const { return unit->feedback[step().op]; }
+};
+
+// How to make one object from a snapshot's words.
+struct Recipe {
+  interp::TypeHead type;
+  int first_word = 0;
+  std::vector<int> items;  // Earlier recipes.
+};
+
+// How to rebuild the executor's frames from a snapshot.
+struct ResumePoint {
+  struct Frame {
+    Unit* unit = nullptr;
+    Position at;
+    std::vector<int> recipes;  // By register; kNone for an empty one.
+  };
+  std::vector<Frame> frames;  // Outermost first. All but the last are in the middle of a call.
+  std::vector<Recipe> recipes;
+  int word_count = 0;
+  bool op_has_run = false;  // In the last frame, which then holds its result, unless it raised.
+};
+
+// One of a ufunc's typed loops, for a single element.
+struct UfuncLoop {
+  PyUFuncObject* ufunc = nullptr;
+  int index = 0;
+};
+
+struct RegionSpec {
+  std::vector<ir::Graph> graphs;  // The region itself, then the recursive functions that it calls.
+  std::vector<std::vector<ResumePoint>> resume_points;  // By graph, then snapshot.
+  std::vector<interp::ValueType> entry_types;           // By register.
+  std::vector<Input> inputs;
+  int input_words = 0;
+  std::vector<PyObject*> constants;
+  std::vector<Site> sites;
+  std::vector<interp::ValueType> types;
+  std::vector<UfuncLoop> ufunc_loops;
+  std::set<int> written_alias_sets;
+  py::list kept_alive;
+  bool has_numeric_work = false;
+  int64_t gain = 0;  // Roughly the nanoseconds saved, over the runs that the executor saw.
+};
+
+}  // namespace seamjit::exec

@@ -1,0 +1,172 @@
+#include "exec/specialize/array_access.h"
+
+#include <algorithm>
+
+#include "exec/specialize/array_math.h"
+#include "exec/specialize/assumptions.h"
+#include "exec/specialize/elements.h"
+#include "exec/specialize/objects.h"
+#include "exec/specialize/scalars.h"
+#include "exec/specialize/sequences.h"
+
+namespace seamjit::exec::specialize {
+namespace {
+
+bool IsNone(const Ref& value) { return value->IsScalar(Only(kNoneKind)); }
+bool IsEllipsis(const Ref& value) { return value->literal == Py_Ellipsis; }
+bool IsInteger(const Ref& value) {
+  return value->Is(Form::kScalar) && (value->kinds & kIntegers & ~kBools) != 0;
+}
+bool IsPlainSlice(const Ref& value) {
+  return value->Is(Form::kSlice) && std::ranges::all_of(value->items, [](const Ref& bound) {
+           return IsNone(bound) || IsInteger(bound);
+         });
+}
+
+struct Sliced {
+  Id start;
+  Id length;
+  Id step;
+};
+
+Sliced ApplySlice(Tracer& t, const Value& slice, Id extent) {
+  constexpr int64_t kMaxStep = int64_t{1} << 31;
+  const Id step = IsNone(slice.items[2]) ? t.Int(1) : ToIndex(t, slice.items[2], true);
+  t.Guard(
+      t.And(t.IsNonZero(step), t.And(t.Lt(t.Int(-kMaxStep), step), t.Lt(step, t.Int(kMaxStep)))),
+      Reason::kDomain);
+  const Id descends = t.Lt(step, t.Int(0));
+  const Id least = t.Select(descends, t.Int(-1), t.Int(0));
+  const Id most = t.Add(extent, least);
+  const auto bound = [&](const Ref& given, Id absent) {
+    if (IsNone(given)) return absent;
+    const Id index = ToIndex(t, given, true);
+    return t.Select(t.Lt(index, t.Int(0)), t.Max(t.Add(index, extent), least), t.Min(index, most));
+  };
+  const Id start = bound(slice.items[0], t.Select(descends, most, least));
+  const Id stop = bound(slice.items[1], t.Select(descends, least, most));
+  Id distance = t.Select(descends, t.Sub(start, stop), t.Sub(stop, start));
+  if (distance != extent) distance = t.Max(distance, t.Int(0));
+  const Id stride = t.Max(t.Select(descends, t.Sub(t.Int(0), step), step), t.Int(1));
+  const Id length = t.Arithmetic(Opcode::kIntDiv, t.Add(distance, t.Sub(stride, t.Int(1))), stride);
+  // As in NumPy, an empty slice starts at 0 with a step of 1.
+  const Id is_empty = t.Eq(length, t.Int(0));
+  return {t.Select(is_empty, t.Int(0), start), length, t.Select(is_empty, t.Int(1), step)};
+}
+
+// Where a basic index leads: to an element if the shape is empty.
+struct Selection {
+  Id data = kNone;
+  Ids shape;
+  Ids strides;
+};
+
+std::optional<Selection> Select(Tracer& t, const Value& array, const Ref& index) {
+  Refs items = index->Is(Form::kTuple) ? index->items : Refs{index};
+  const auto count = [&](bool (*test)(const Ref&)) { return std::ranges::count_if(items, test); };
+  const auto axes = count(IsInteger) + count(IsPlainSlice);
+  const auto rank = array.rank() - count(IsInteger) + count(IsNone);
+  if (axes + count(IsNone) + count(IsEllipsis) != std::ssize(items) || axes > array.rank() ||
+      count(IsEllipsis) > (rank == 0 ? 0 : 1) || rank > kMaxRank) {
+    return std::nullopt;
+  }
+  t.spec.has_numeric_work = true;
+  Selection selection{array.parts[kData], {}, {}};
+  const auto add_axis = [&](Id extent, Id stride) {
+    selection.shape.push_back(extent);
+    selection.strides.push_back(stride);
+  };
+  int axis = 0;
+  const auto keep_axes = [&](int64_t kept) {
+    for (; kept > 0; --kept, ++axis) add_axis(array.extent(axis), array.stride(axis));
+  };
+  for (const Ref& item : items) {
+    if (IsNone(item)) {
+      add_axis(t.Int(1), t.Int(0));
+    } else if (IsEllipsis(item)) {
+      keep_axes(array.rank() - axes);
+    } else {
+      Id start = kNone;
+      if (IsInteger(item)) {
+        start = CheckIndex(t, ToIndex(t, item, false), array.extent(axis));
+      } else {
+        const Sliced sliced = ApplySlice(t, *item, array.extent(axis));
+        add_axis(sliced.length, t.Mul(array.stride(axis), sliced.step));
+        start = sliced.start;
+      }
+      selection.data = t.Offset(selection.data, t.Mul(start, array.stride(axis++)));
+    }
+  }
+  keep_axes(array.rank() - axis);
+  return selection;
+}
+
+Ref IntTuple(Tracer& t, const Ids& values) {
+  Refs items;
+  for (const Id value : values) items.push_back(MakeScalar(t, kInt, value));
+  return MakeGroup(Form::kTuple, items);
+}
+
+}  // namespace
+
+Ref Row(Tracer& t, const Value& array, Id index) {
+  t.spec.has_numeric_work = true;
+  const Id data = t.Offset(array.parts[kData], t.Mul(index, array.stride(0)));
+  if (array.rank() == 1) return LoadElement(t, array, data);
+  const Ids shape = array.shape();
+  const Ids strides = array.strides();
+  return MakeView(t, array, data, {shape.begin() + 1, shape.end()},
+                  {strides.begin() + 1, strides.end()});
+}
+
+Id SizeOf(Tracer& t, const Ids& shape) {
+  Id size = t.Int(1);
+  for (const Id extent : shape) size = t.Mul(size, extent);
+  return size;
+}
+
+Ref ArrayItem(Tracer& t) {
+  const Ref array = Evaluate(t, t.state.operands[0]);
+  const std::optional<Selection> selection = Select(t, *array, t.state.operands[1]);
+  if (!selection) return nullptr;
+  if (selection->shape.empty()) return LoadElement(t, *array, selection->data);
+  return MakeView(t, *array, selection->data, selection->shape, selection->strides);
+}
+
+Ref SetArrayItem(Tracer& t) {
+  const Ref array = Evaluate(t, t.state.operands[0]);
+  if (!array->writable) return nullptr;
+  const std::optional<Selection> selection = Select(t, *array, t.state.operands[1]);
+  if (!selection) return nullptr;
+  if (!selection->shape.empty()) {
+    const Ref target = MakeView(t, *array, selection->data, selection->shape, selection->strides);
+    return Assign(t, *target, t.state.operands[2]) ? Dead() : nullptr;
+  }
+  const Ref element = CastScalar(t, t.state.operands[2], array->dtype());
+  if (!element) return nullptr;
+  t.Settle();
+  StoreElement(t, *array, selection->data, *element);
+  t.NoteEffect();
+  return Dead();
+}
+
+Ref ArrayAttribute(Tracer& t, Ref array, const std::string& name) {
+  if (name == "shape") return IntTuple(t, array->shape());
+  if (name == "size") return MakeScalar(t, kInt, SizeOf(t, array->shape()));
+  if (name == "ndim") return FromLiteral(t, py::int_(array->rank()).ptr());
+  if (name == "itemsize") return FromLiteral(t, py::int_(InfoOf(array->dtype()).size).ptr());
+  if (name == "dtype") return FromLiteral(t, DtypeObject(array->dtype()));
+  if (name == "T") {
+    array = Evaluate(t, array);
+    const Ids shape = array->shape();
+    const Ids strides = array->strides();
+    return MakeView(t, *array, array->parts[kData], {shape.rbegin(), shape.rend()},
+                    {strides.rbegin(), strides.rend()});
+  }
+  const py::object member =
+      py::getattr(reinterpret_cast<PyObject*>(&PyArray_Type), name.c_str(), py::none());
+  if (!Py_IS_TYPE(member.ptr(), &PyMethodDescr_Type)) return nullptr;
+  return MakeGroup(Form::kMethod, {array}, Intern(t, name));
+}
+
+}  // namespace seamjit::exec::specialize

@@ -1,0 +1,17 @@
+// Indexing arrays, and their attributes. A view is only arithmetic on a header.
+#pragma once
+
+#include "exec/specialize/tracer.h"
+
+namespace seamjit::exec::specialize {
+
+// These take the current op's operands, and give null where NumPy must do it.
+Ref ArrayItem(Tracer& t);
+Ref SetArrayItem(Tracer& t);
+Ref ArrayAttribute(Tracer& t, Ref array, const std::string& name);
+
+// `array[index]`, for an index that is in range.
+Ref Row(Tracer& t, const Value& array, Id index);
+Id SizeOf(Tracer& t, const Ids& shape);
+
+}  // namespace seamjit::exec::specialize

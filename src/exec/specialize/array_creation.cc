@@ -1,0 +1,152 @@
+#include "exec/specialize/array_creation.h"
+
+#include "exec/specialize/array_access.h"
+#include "exec/specialize/array_math.h"
+#include "exec/specialize/elements.h"
+#include "exec/specialize/objects.h"
+#include "exec/specialize/scalars.h"
+#include "interp/object_layout.h"
+
+namespace seamjit::exec::specialize {
+namespace {
+
+std::optional<Ids> ShapeArgument(Tracer& t, const Ref& argument) {
+  Ids shape;
+  for (const Ref& extent : argument->Is(Form::kTuple) ? argument->items : Refs{argument}) {
+    shape.push_back(ToIndex(t, extent, false));
+    if (shape.back() == kNone) return std::nullopt;
+  }
+  if (shape.empty() || shape.size() > kMaxRank) return std::nullopt;
+  return shape;
+}
+
+// The dtype that NumPy gives a number, if that does not depend on its kind or size.
+Kind DtypeOfFill(const Ref& fill) {
+  if (!fill->IsScalar(kNumbers & ~Only(kWideInt))) return kOtherKind;
+  const Kind dtype = NumPyKindOf(FirstOf(fill->kinds));
+  const auto agrees = [&](Kind kind) { return NumPyKindOf(kind) == dtype; };
+  return std::ranges::all_of(Members(fill->kinds), agrees) ? dtype : kOtherKind;
+}
+
+// `fill` is null for an empty array.
+Ref Filled(Tracer& t, Kind dtype, const Ids& shape, Layout layout, const Ref& fill) {
+  if (dtype == kOtherKind) return nullptr;
+  const bool is_zero = fill && fill->literal != nullptr && fill->bits == 0;
+  const Ref element = fill && !is_zero ? CastScalar(t, fill, dtype) : nullptr;
+  if (fill && !is_zero && (!element || dtype == kComplex64)) return nullptr;
+  Ref array = NewArray(t, dtype, shape, layout, is_zero);
+  if (element) Fill(t, *array, *element);
+  return array;
+}
+
+// Each takes what to fill with, or nothing for np.full, which is told.
+using FillValue = std::optional<int>;
+constexpr int kEmpty = -1;
+
+Ref FillOf(Tracer& t, FillValue value, const Ref& given) {
+  if (!value) return given;
+  return *value == kEmpty ? nullptr : FromLiteral(t, py::int_(*value).ptr());
+}
+
+Lowering FromShape(FillValue value) {
+  return [value](Tracer& t, const Arguments& arguments) -> Ref {
+    const auto bound = value ? arguments.Bind({"shape", "dtype"}, 1)
+                             : arguments.Bind({"shape", "fill_value", "dtype"}, 2);
+    const auto shape = bound ? ShapeArgument(t, bound->front()) : std::nullopt;
+    if (!shape) return nullptr;
+    const Ref fill = FillOf(t, value, (*bound)[1]);
+    return Filled(t, DtypeArgument(bound->back(), value ? kFloat64 : DtypeOfFill(fill)), *shape,
+                  Layout::kC, fill);
+  };
+}
+
+Lowering FromPrototype(FillValue value) {
+  return [value](Tracer& t, const Arguments& arguments) -> Ref {
+    const auto bound =
+        value ? arguments.Bind({"", "dtype"}, 1) : arguments.Bind({"", "fill_value", "dtype"}, 2);
+    if (!bound || !bound->front()->IsArray()) return nullptr;
+    const Value& like = *bound->front();
+    const Layout layout = like.rank() == 1 ? Layout::kC : like.layout;
+    if (layout == Layout::kStrided) return nullptr;
+    return Filled(t, DtypeArgument(bound->back(), like.dtype()), like.shape(), layout,
+                  FillOf(t, value, (*bound)[1]));
+  };
+}
+
+Ref CopyMethod(Tracer& t, const Arguments& arguments) {
+  if (!arguments.ArePositional(1, 1) || !arguments.values[0]->IsArray()) return nullptr;
+  if (arguments.values[0]->rank() == 1) return PendingCopy(t, arguments.values[0]);
+  const Value& source = *arguments.values[0];
+  Ref copy = NewArray(t, source.dtype(), source.shape(), Layout::kC, false);
+  Copy(t, *copy, source);
+  return copy;
+}
+
+Ref Ravel(Tracer& t, const Arguments& arguments) {
+  if (!arguments.ArePositional(1, 1) || arguments.values[0]->layout != Layout::kC) return nullptr;
+  const Value& array = *arguments.values[0];
+  return MakeView(t, array, array.parts[kData], {SizeOf(t, array.shape())},
+                  {t.Int(InfoOf(array.dtype()).size)});
+}
+
+}  // namespace
+
+Kind DtypeArgument(const Ref& argument, Kind absent) {
+  if (!argument || argument->IsScalar(Only(kNoneKind))) return absent;
+  if (!argument->Is(Form::kConstant)) return kOtherKind;
+  PyObject* named = argument->constant;
+  if (PyArray_DescrCheck(named)) return KindOfDtype(reinterpret_cast<PyArray_Descr*>(named));
+  for (const Kind kind : Members(kNumbers & ~Only(kWideInt))) {
+    const Kind dtype = NumPyKindOf(kind);
+    const py::handle object = DtypeObject(dtype);
+    if (named == reinterpret_cast<PyObject*>(InfoOf(kind).type)) return dtype;
+    if (!PyUnicode_CheckExact(named)) continue;
+    const std::string text = py::str(named);
+    if (text == InfoOf(kind).name ||
+        text == py::str(object.attr("str")).cast<std::string>().substr(1))
+      return dtype;
+  }
+  return kOtherKind;
+}
+
+Ref NewArray(Tracer& t, Kind dtype, const Ids& shape, Layout layout, bool zeroed) {
+  Value base{{.form = Form::kArray,
+              .kinds = Only(dtype),
+              .writable = true,
+              .layout = layout,
+              .alias_set = t.knowledge.AliasSetOfAllocation(t.site),
+              .extents = std::vector<int64_t>(shape.size(), kAnyExtent)}};
+  Ids words = shape;
+  words.insert(words.begin(), t.Int(zeroed ? 1 : 0));
+  const Id object = t.Emit(Opcode::kArrayNew, words, Type::kVoid, t.TypeNumber({base}));
+  t.Guard(t.IsNonZero(t.AddressOf(object)), Reason::kResources);
+  t.spec.has_numeric_work = true;
+  base.parts = {object};
+  const Id data = LoadField(t, object, offsets::kArrayData, Type::kPtr);
+  Value array = *MakeView(t, base, data, shape, ContiguousStrides(t, shape, dtype, layout));
+  array.boxed = true;
+  array.parts[kIsOwner] = t.Bool(true);
+  return Make(std::move(array));
+}
+
+Ref ScratchArray(Tracer& t, const Value& like, const Ids& shape) {
+  const Id bytes = t.Mul(SizeOf(t, shape), t.Int(InfoOf(like.dtype()).size));
+  const Id data = t.Emit(Opcode::kScratch, {bytes});
+  t.Guard(t.IsNonZero(t.AddressOf(data)), Reason::kResources);
+  Value base = like;
+  base.alias_set = t.knowledge.AliasSetOfAllocation(kNone);
+  return MakeView(t, base, data, shape, ContiguousStrides(t, shape, like.dtype(), Layout::kC));
+}
+
+void AddArrayCreation(LoweringTable& table) {
+  const std::pair<std::string, FillValue> makers[] = {
+      {"empty", kEmpty}, {"zeros", 0}, {"ones", 1}, {"full", std::nullopt}};
+  for (const auto& [name, value] : makers) {
+    table["numpy." + name] = FromShape(value);
+    table["numpy." + name + "_like"] = FromPrototype(value);
+  }
+  table[".copy"] = CopyMethod;
+  table[".ravel"] = Ravel;
+}
+
+}  // namespace seamjit::exec::specialize

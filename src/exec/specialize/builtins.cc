@@ -1,0 +1,176 @@
+#include "exec/specialize/builtins.h"
+
+#include "exec/known_callables.h"
+#include "exec/specialize/array_creation.h"
+#include "exec/specialize/iterators.h"
+#include "exec/specialize/math_functions.h"
+#include "exec/specialize/objects.h"
+#include "exec/specialize/scalar_ops.h"
+#include "exec/specialize/scalars.h"
+#include "exec/specialize/sequences.h"
+#include "exec/specialize/ufuncs.h"
+
+namespace seamjit::exec::specialize {
+namespace {
+
+Lowering Positional(size_t least, size_t most, std::function<Ref(Tracer&, const Refs&)> lower) {
+  return [=](Tracer& t, const Arguments& arguments) {
+    return arguments.ArePositional(least, most) ? lower(t, arguments.values) : nullptr;
+  };
+}
+
+// The first of equals wins, and a NaN neither beats nor is beaten.
+Lowering Extreme(const char* beats) {
+  return Positional(1, kMaxTupleItems, [beats](Tracer& t, const Refs& arguments) -> Ref {
+    const bool is_tuple = arguments.size() == 1 && arguments[0]->Is(Form::kTuple);
+    const Refs& values = is_tuple ? arguments[0]->items : arguments;
+    if (values.size() < 2) return nullptr;
+    Ref best = values[0];
+    for (size_t i = 1; i < values.size(); ++i) {
+      const Ref wins = Compare(t, beats, values[i], best);
+      if (!wins) return nullptr;
+      best = SelectScalar(t, ScalarTruth(t, *wins), *values[i], *best);
+    }
+    return best;
+  });
+}
+
+Ref Len(Tracer& t, const Refs& values) {
+  const Id length = Length(t, *values[0]);
+  if (length == kNone) return nullptr;
+  Value result = *MakeScalar(t, kInt, length);
+  result.bits = 62;
+  return Make(std::move(result));
+}
+
+Ref Round(Tracer& t, const Arguments& arguments) {
+  if (arguments.ArePositional(1, 1))
+    return ToPythonInt(t, arguments.values[0], "rint", kIntegers & ~Only(kNpBool));
+  const bool is_python = std::ranges::all_of(
+      arguments.values, [](const Ref& value) { return value->IsScalar(~kNumPyKinds); });
+  return is_python ? CallPure(t, arguments) : nullptr;
+}
+
+Ref Float(Tracer& t, const Refs& values) {
+  const auto group = [](const KindList& kinds) { return In(kinds[0], kComplexes) ? kNone : 0; };
+  return ByKinds(t, values, group, [&](const Refs& real) {
+    return MakeScalar(t, kFloat, ToReal(t, *real[0], Type::kF64));
+  });
+}
+
+Ref Complex(Tracer& t, const Refs& values) {
+  const auto group = [&](const KindList& kinds) {
+    return values.size() == 2 && (In(kinds[0], kComplexes) || In(kinds[1], kComplexes)) ? kNone : 0;
+  };
+  return ByKinds(t, values, group, [&](const Refs& halves) {
+    const Id real = ToReal(t, *halves[0], Type::kF64);
+    return MakeScalar(t, kComplex, real,
+                      halves.size() == 2 ? ToReal(t, *halves[1], Type::kF64)
+                                         : ToImaginary(t, *halves[0], Type::kF64));
+  });
+}
+
+Ref DivMod(Tracer& t, const Refs& values) {
+  const Ref quotient = ScalarBinary(t, "//", values[0], values[1]);
+  const Ref remainder = quotient ? ScalarBinary(t, "%", values[0], values[1]) : nullptr;
+  return remainder ? MakeGroup(Form::kTuple, {quotient, remainder}) : nullptr;
+}
+
+Ref Pow(Tracer& t, const Arguments& arguments) {
+  if (arguments.ArePositional(2, 2))
+    return ScalarBinary(t, "**", arguments.values[0], arguments.values[1]);
+  const bool are_ints = std::ranges::all_of(
+      arguments.values, [](const Ref& value) { return value->IsScalar(kPythonInts); });
+  return are_ints ? CallPure(t, arguments) : nullptr;
+}
+
+Ref Enumerate(Tracer& t, const Arguments& arguments) {
+  const auto bound = arguments.Bind({"", "start"}, 1);
+  return bound ? MakeEnumerate(t, 1, (*bound)[1]) : nullptr;
+}
+
+Ref Conjugate(Tracer& t, const Refs& values) {
+  if (!values[0]->IsScalar(kComplexes)) return nullptr;
+  Value conjugate{*values[0], values[0]->parts};
+  conjugate.parts[kImaginary] = t.Emit(Opcode::kFloatNeg, {conjugate.parts[kImaginary]});
+  return Make(std::move(conjugate));
+}
+
+// np.int32(x) and its like. A NumPy integer wraps, where a Python one must fit.
+Lowering Cast(Kind dtype) {
+  return Positional(1, 1, [dtype](Tracer& t, const Refs& values) {
+    t.spec.has_numeric_work = true;
+    if (In(dtype, kIntegers & ~kBools) && values[0]->IsScalar(kIntegers & kNumPyKinds)) {
+      return MakeScalar(t, dtype, WrapInteger(t, values[0]->parts[kInteger], dtype));
+    }
+    return CastScalar(t, values[0], dtype);
+  });
+}
+
+LoweringTable MakeTable() {
+  LoweringTable table = {
+      {"len", Positional(1, 1, Len)},
+      {"min", Extreme("<")},
+      {"max", Extreme(">")},
+      {"abs",
+       Positional(1, 1,
+                  [](Tracer& t, const Refs& values) { return ScalarUnary(t, "abs", values[0]); })},
+      {"round", Round},
+      {"divmod", Positional(2, 2, DivMod)},
+      {"pow", Pow},
+      {"int", Positional(1, 1,
+                         [](Tracer& t, const Refs& values) {
+                           return ToPythonInt(t, values[0], nullptr, kIntegers);
+                         })},
+      {"float", Positional(1, 1, Float)},
+      {"complex", Positional(1, 2, Complex)},
+      {"bool", Positional(1, 1,
+                          [](Tracer& t, const Refs& values) {
+                            t.spec.has_numeric_work = true;
+                            return values[0]->Is(Form::kScalar)
+                                       ? MakeScalar(t, kBool, ScalarTruth(t, *values[0]))
+                                       : nullptr;
+                          })},
+      {"range", Positional(1, 3, MakeRange)},
+      {"enumerate", Enumerate},
+      {"zip", Positional(1, kMaxTupleItems, [](Tracer& t, const Refs&) { return MakeZip(t, 1); })},
+      {"reversed", Positional(1, 1, [](Tracer& t, const Refs&) { return MakeReversed(t, 1); })},
+      {".conjugate", Positional(1, 1, Conjugate)},
+  };
+  for (const Kind dtype : Members(kNumPyKinds)) {
+    table[std::string("numpy.") + (dtype == kNpBool ? "bool" : InfoOf(dtype).name)] = Cast(dtype);
+  }
+  AddMathFunctions(table);
+  AddArrayCreation(table);
+  return table;
+}
+
+}  // namespace
+
+Ref CallPure(Tracer& t, const Arguments& arguments) {
+  const std::optional<ValueType> seen = t.feedback().ResultType();
+  if (!seen || !arguments.keywords.empty()) return nullptr;
+  const Ids objects = BoxOperands(t);
+  const Id result = t.Emit(Opcode::kRunPure, objects, Type::kVoid, std::ssize(objects) - 1);
+  t.Guard(t.IsNonZero(t.AddressOf(result)), Reason::kDomain);
+  t.spec.has_numeric_work = true;
+  return Unbox(t, MakeObject(result), *seen);
+}
+
+Ref CallBuiltin(Tracer& t, const std::vector<std::string>& keywords) {
+  static const LoweringTable table = MakeTable();
+  const Ref callee = t.state.operands[0];
+  if (!callee->Is(Form::kConstant) && !callee->Is(Form::kMethod)) return nullptr;
+  const std::string name = callee->Is(Form::kMethod)
+                               ? "." + py::str(callee->constant).cast<std::string>()
+                               : std::string(NameOfCallable(callee->constant));
+  const Arguments arguments(t, keywords);
+  if (const auto found = table.find(name); found != table.end()) return found->second(t, arguments);
+  if (name.starts_with("math.")) return CallOtherMathFunction(t, arguments);
+  if (name.starts_with("numpy.") && PyObject_TypeCheck(callee->constant, &PyUFunc_Type) != 0) {
+    return CallUfunc(t, reinterpret_cast<PyUFuncObject*>(callee->constant), arguments);
+  }
+  return nullptr;
+}
+
+}  // namespace seamjit::exec::specialize

@@ -1,0 +1,14 @@
+// Calls of known functions: the table of their native forms, and Python's own builtins.
+#pragma once
+
+#include "exec/specialize/arguments.h"
+
+namespace seamjit::exec::specialize {
+
+// The current op is a call. Null where CPython must make it.
+Ref CallBuiltin(Tracer& t, const std::vector<std::string>& keywords);
+
+// Calls a C function that only computes a number from numbers. It needs no frame, and is no effect.
+Ref CallPure(Tracer& t, const Arguments& arguments);
+
+}  // namespace seamjit::exec::specialize

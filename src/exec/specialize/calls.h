@@ -1,0 +1,16 @@
+// Calls of Python functions: inlined behind a check of their code, or native if they are recursive.
+#pragma once
+
+#include "exec/specialize/tracer.h"
+
+namespace seamjit::exec::specialize {
+
+// Nothing if CPython must make the call; a null result if no path returns from it.
+std::optional<Ref> CallFunction(Tracer& t, const Step& step);
+
+// Starts the graph of a recursive function.
+void EnterNativeCallee(Tracer& t);
+// The words in which that graph returns the state's only operand.
+Ids NativeResults(Tracer& t);
+
+}  // namespace seamjit::exec::specialize

@@ -1,0 +1,20 @@
+// Float arithmetic, bit for bit as CPython and NumPy do it. Whatever would raise or warn exits.
+#pragma once
+
+#include "exec/specialize/scalar_ops.h"
+
+namespace seamjit::exec::specialize {
+
+Id FloatBinary(Tracer& t, const std::string& op, Id a, Id b, Rules rules);
+
+// Exits, now or before the next effect, unless `result` is finite, or is what it is only because an
+// operand was not. `survivors` are operands that leave the result not finite if they are not.
+void ExpectFinite(Tracer& t, Id result, Id a, Id b, const Ids& survivors = {});
+// Exits, now or before the next effect, unless it is finite, whatever the operands were.
+void RequireFinite(Tracer& t, Id result, const Ids& survivors = {});
+
+// // or % by a divisor that is not zero.
+Id FloatFloorDivision(Tracer& t, const std::string& op, Id a, Id b);
+Id Power(Tracer& t, Id base, Id exponent);
+
+}  // namespace seamjit::exec::specialize

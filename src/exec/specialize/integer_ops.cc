@@ -1,0 +1,288 @@
+#include "exec/specialize/integer_ops.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "exec/specialize/assumptions.h"
+#include "exec/specialize/float_ops.h"
+#include "exec/specialize/lower.h"
+#include "exec/specialize/merge.h"
+#include "exec/specialize/scalars.h"
+#include "interp/error_state.h"
+
+namespace seamjit::exec::specialize {
+namespace {
+
+int WidthOf(Type type) { return type == Type::kI128 ? 128 : 64; }
+Id Low(Tracer& t, const Value& integer) { return t.Resize(integer.parts[kInteger], Type::kI64); }
+bool IsWide(const Value& integer) { return In(kWideInt, integer.kinds); }
+bool IsSum(const std::string& op) { return op == "+" || op == "-" || op == "*"; }
+
+Kinds SeenKinds(const Tracer& t) {
+  const std::optional<ValueType> seen = t.feedback().ResultType();
+  if (!seen) return 0;
+  if (seen->form == Form::kTuple) return seen->items.empty() ? 0 : seen->items[0].kinds;
+  return seen->form == Form::kScalar ? seen->kinds : Only(kWideInt);
+}
+
+Id FitsInt64(Tracer& t, Id wide) {
+  return t.Eq(wide, t.Resize(t.Resize(wide, Type::kI64), Type::kI128));
+}
+
+// + - or *, which exits on overflow.
+Id Checked(Tracer& t, const std::string& op, Id a, Id b) {
+  if (t.slow_path == nullptr) {
+    const Opcode sum = op == "+" ? Opcode::kIntAddChecked : Opcode::kIntSubChecked;
+    return t.EmitChecked(op == "*" ? Opcode::kIntMulChecked : sum, {a, b}, Reason::kOverflow);
+  }
+  const Type type = t.TypeOf(a);
+  if (type == Type::kI128) t.Guard(t.And(FitsInt64(t, a), FitsInt64(t, b)), Reason::kOverflow);
+  const Id wide = t.Emit(*WrappingOpcode(op), {t.Resize(a, Type::kI128), t.Resize(b, Type::kI128)});
+  if (type == Type::kI64) t.Guard(FitsInt64(t, wide), Reason::kOverflow);
+  return t.Resize(wide, type);
+}
+
+Id CheckedShiftLeft(Tracer& t, Id a, Id count) {
+  t.Guard(t.Below(count, t.Int(WidthOf(t.TypeOf(a)))), Reason::kOverflow);
+  count = t.Resize(count, t.TypeOf(a));
+  const Id shifted = t.Emit(Opcode::kIntShl, {a, count});
+  t.Guard(t.Eq(t.Emit(Opcode::kIntShr, {shifted, count}), a), Reason::kOverflow);
+  return shifted;
+}
+
+Id CheckedDivision(Tracer& t, const std::string& op, Id a, Id b) {
+  const bool is_positive = t.KnownInt(b) ? *t.KnownInt(b) > 0 : !t.Failed(Reason::kDivisor);
+  if (is_positive) {
+    t.Guard(t.Lt(t.Like(b, 0), b), Reason::kDivisor);
+  } else {
+    const Id least = t.Emit(Opcode::kIntShl, {t.Like(a, 1), t.Like(a, WidthOf(t.TypeOf(a)) - 1)});
+    t.Guard(t.And(t.IsNonZero(b), t.Or(t.Ne(a, least), t.Ne(b, t.Like(b, -1)))), Reason::kDivisor);
+  }
+  return FloorDivision(t, op, a, b, is_positive);
+}
+
+Id UnsignedDivision(Tracer& t, const std::string& op, Id a, Id b) {
+  t.Guard(t.IsNonZero(b), Reason::kDivisor);
+  return t.Emit(op == "%" ? Opcode::kUintRem : Opcode::kUintDiv, {a, b});
+}
+
+Id CheckedPower(Tracer& t, Id base, Id exponent) {
+  constexpr int64_t kMaxUnrolled = 8;
+  if (const auto known = t.KnownInt(exponent); known && *known >= 0 && *known <= kMaxUnrolled) {
+    Id power = *known == 0 ? t.Like(base, 1) : base;
+    for (int64_t i = 1; i < *known; ++i) power = Checked(t, "*", power, base);
+    return power;
+  }
+  if (t.TypeOf(base) == Type::kI128) t.Guard(FitsInt64(t, base), Reason::kDomain);
+  const Id power = t.CallMath("seamjit_int_power", {t.Resize(base, Type::kI64), exponent});
+  t.Guard(t.Ne(power, t.Int(INT64_MIN)), Reason::kDomain);
+  return power;
+}
+
+// A Python int, held in as few bits as what is known and what has been seen allow.
+Ref PythonInt(Tracer& t, Id value, int bits = kAnyBits) {
+  bool is_wide = t.TypeOf(value) == Type::kI128 && bits > 63;
+  if (is_wide && SeenKinds(t) == Only(kInt) && !t.Failed(Reason::kOverflow)) {
+    t.Guard(FitsInt64(t, value), Reason::kOverflow);
+    is_wide = false;
+  }
+  Value result = *MakeScalar(t, is_wide ? kWideInt : kInt, value);
+  result.bits = bits >= kAnyBits ? kAnyBits : std::min(bits, is_wide ? 127 : 63);
+  return Make(std::move(result));
+}
+
+Ref Unsigned(Tracer& t, Id value, int bits) {
+  return PythonInt(t, bits > 63 ? t.Resize(value, Type::kI128, false) : value, bits);
+}
+
+// Only the low 64 bits of `value` count, so it need not have been worked out in full.
+Ref Masked(Tracer& t, const Value& value, const Value& mask) {
+  t.NeedExact(mask);
+  int bits = mask.bits;
+  if (bits > 64) {
+    bits = IsWide(mask) ? 64 : 63;
+    ToInteger(t, mask, kUint64);
+  }
+  return Unsigned(t, t.And(Low(t, value), Low(t, mask)), std::min(bits, value.bits));
+}
+
+Ref TryMask(Tracer& t, const std::string& op, const Value& a, const Value& b) {
+  if (op == "%" && b.literal != nullptr && b.bits >= 1 && b.bits <= 65 &&
+      py::handle(b.literal).attr("bit_count")().cast<int>() == 1) {
+    const int64_t mask =
+        b.bits == 65 ? -1 : static_cast<int64_t>((uint64_t{1} << (b.bits - 1)) - 1);
+    return Unsigned(t, t.And(Low(t, a), t.Int(mask)), b.bits - 1);
+  }
+  if (op != "&") return nullptr;
+  if (std::min(a.bits, b.bits) <= 64) return a.bits < b.bits ? Masked(t, b, a) : Masked(t, a, b);
+  if (a.wrapped_at.empty() == b.wrapped_at.empty() || t.Failed(Reason::kDomain)) return nullptr;
+  const Value& mask = a.wrapped_at.empty() ? a : b;
+  return mask.literal != nullptr ? nullptr : Masked(t, a.wrapped_at.empty() ? b : a, mask);
+}
+
+// Guesses that the result will only be masked. Any other use marks this site for the next round.
+Ref Wrapping(Tracer& t, const std::string& op, const Value& a, const Value& b) {
+  constexpr int64_t kMaxShift = 1 << 16;
+  Id low = kNone;
+  if (op == "<<") {
+    const Id count = ToInteger(t, b, kInt64);
+    t.Guard(t.Below(count, t.Int(kMaxShift)), Reason::kDomain);
+    low = t.Select(t.Lt(count, t.Int(64)), t.Emit(Opcode::kIntShl, {Low(t, a), count}), t.Int(0));
+  } else {
+    low = t.Emit(*WrappingOpcode(op), {Low(t, a), Low(t, b)});
+  }
+  Value result = *MakeScalar(t, kInt, low);
+  std::set<int> sites = {t.site};
+  sites.insert(a.wrapped_at.begin(), a.wrapped_at.end());
+  sites.insert(b.wrapped_at.begin(), b.wrapped_at.end());
+  result.wrapped_at.assign(sites.begin(), sites.end());
+  return Make(std::move(result));
+}
+
+Ref PythonPower(Tracer& t, const Value& a, const Value& b, Id base) {
+  const Id exponent = ToInteger(t, b, kInt64);
+  const auto whole = [&] { return PythonInt(t, CheckedPower(t, base, exponent)); };
+  if (!In(kFloat, SeenKinds(t)) && t.KnownInt(exponent).value_or(0) >= 0) return whole();
+  return Choose(t, t.Le(t.Int(0), exponent), whole, [&] {
+    const Id x = ToReal(t, a, Type::kF64);
+    return MakeScalar(t, kFloat,
+                      FloatBinary(t, "**", x, ToReal(t, b, Type::kF64), {.python = true}));
+  });
+}
+
+Id InRange(Tracer& t, Id value, Kind kind, bool wraps) {
+  if (wraps) return WrapInteger(t, value, kind);
+  t.Guard(t.Eq(value, WrapInteger(t, value, kind)), Reason::kOverflow);
+  return value;
+}
+
+}  // namespace
+
+std::optional<Opcode> WrappingOpcode(const std::string& op) {
+  static const std::map<std::string, Opcode> codes = {
+      {"+", Opcode::kIntAdd}, {"-", Opcode::kIntSub}, {"*", Opcode::kIntMul},
+      {"&", Opcode::kIntAnd}, {"|", Opcode::kIntOr},  {"^", Opcode::kIntXor}};
+  const auto found = codes.find(op);
+  return found != codes.end() ? std::optional(found->second) : std::nullopt;
+}
+
+Id FloorDivision(Tracer& t, const std::string& op, Id a, Id b, bool divisor_is_positive) {
+  const Id zero = t.Like(a, 0);
+  const auto known = t.KnownInt(b);
+  if (known && *known > 0 && std::has_single_bit(static_cast<uint64_t>(*known))) {
+    if (op == "%") return t.And(a, t.Like(a, *known - 1));
+    return t.Emit(Opcode::kIntShr, {a, t.Like(a, std::countr_zero(static_cast<uint64_t>(*known)))});
+  }
+  const auto divide = [&]() -> Ids {
+    const Id remainder = t.Emit(Opcode::kIntRem, {a, b});
+    const Id rounded_up = divisor_is_positive
+                              ? t.Lt(remainder, zero)
+                              : t.And(t.IsNonZero(remainder),
+                                      t.Lt(t.Arithmetic(Opcode::kIntXor, remainder, b), zero));
+    if (op == "%") return {t.Emit(Opcode::kIntAdd, {remainder, t.Select(rounded_up, b, zero)})};
+    return {t.Emit(Opcode::kIntSub,
+                   {t.Emit(Opcode::kIntDiv, {a, b}), t.Resize(rounded_up, t.TypeOf(a))})};
+  };
+  // An index that wraps around is nearly always in range already.
+  if (op != "%" || known || !divisor_is_positive) return divide()[0];
+  return t.If(t.Below(a, b), [&] { return Ids{a}; }, divide)[0];
+}
+
+Ref PythonIntegerBinary(Tracer& t, const std::string& op, const Value& a, const Value& b) {
+  if (Ref masked = TryMask(t, op, a, b)) return masked;
+  if ((WrappingOpcode(op) || op == "<<") && !t.knowledge.exact_sites.contains(t.site)) {
+    return Wrapping(t, op, a, b);
+  }
+  t.NeedExact(a);
+  t.NeedExact(b);
+  const bool shifts = op == "<<" || op == ">>" || op == "**";
+  const bool grows = (IsSum(op) || op == "<<" || op == "**") && In(kWideInt, SeenKinds(t));
+  const Type type = IsWide(a) || (IsWide(b) && !shifts) || grows ? Type::kI128 : Type::kI64;
+  const Id x = t.Resize(a.parts[kInteger], type);
+  if (op == "**") return PythonPower(t, a, b, x);
+  if (shifts) {
+    const Id count = ToInteger(t, b, kInt64);
+    t.Guard(t.Le(t.Int(0), count), Reason::kDomain);
+    const int known =
+        static_cast<int>(std::clamp<int64_t>(t.KnownInt(count).value_or(0), 0, kAnyBits));
+    if (op == "<<")
+      return PythonInt(t, CheckedShiftLeft(t, x, count),
+                       t.KnownInt(count) ? a.bits + known : kAnyBits);
+    const Id capped = t.Resize(t.Min(count, t.Int(WidthOf(type) - 1)), type);
+    return PythonInt(t, t.Emit(Opcode::kIntShr, {x, capped}),
+                     a.bits == kAnyBits ? kAnyBits : std::max(a.bits - known, 0));
+  }
+  const Id y = t.Resize(b.parts[kInteger], type);
+  const int widest = std::max(a.bits, b.bits);
+  if (op == "//" || op == "%") {
+    // Where the divisor varies, the signed form has a shortcut for small dividends.
+    if (widest == 64 || (widest < 64 && t.KnownInt(y)))
+      return Unsigned(t, UnsignedDivision(t, op, Low(t, a), Low(t, b)),
+                      op == "%" ? b.bits : a.bits);
+    const Id result = CheckedDivision(t, op, x, y);
+    if (op == "//") return PythonInt(t, result);
+    return PythonInt(t, IsWide(b) ? result : t.Resize(result, Type::kI64), b.bits);
+  }
+  if (!IsSum(op)) return PythonInt(t, t.Emit(*WrappingOpcode(op), {x, y}), widest);
+  int bits = op == "*" ? a.bits + b.bits : widest + 1;
+  const bool cannot_overflow =
+      bits < WidthOf(type) || (type == Type::kI128 && !IsWide(a) && !IsWide(b));
+  if (op == "-") bits = kAnyBits;
+  return PythonInt(t, cannot_overflow ? t.Emit(*WrappingOpcode(op), {x, y}) : Checked(t, op, x, y),
+                   bits);
+}
+
+Ref NumPyIntegerBinary(Tracer& t, const std::string& op, const Value& a, const Value& b, Kind kind,
+                       Rules rules) {
+  const Id x = ToInteger(t, a, kind);
+  const Id y = ToInteger(t, b, kind);
+  const bool is_unsigned = In(kind, kUnsigned);
+  const auto result = [&](Id value) { return MakeScalar(t, kind, value); };
+  if (op == "<<" || op == ">>") {
+    t.Guard(t.Below(y, t.Int(8L * InfoOf(kind).size)), Reason::kDomain);
+    if (op == ">>") return result(t.Emit(is_unsigned ? Opcode::kUintShr : Opcode::kIntShr, {x, y}));
+    return result(rules.python ? CheckedShiftLeft(t, x, y)
+                               : WrapInteger(t, t.Emit(Opcode::kIntShl, {x, y}), kind));
+  }
+  if (op == "//" || op == "%") {
+    if (is_unsigned) return result(UnsignedDivision(t, op, x, y));
+    const Id value = CheckedDivision(t, op, x, y);
+    return result(op == "//" && t.KnownInt(y).value_or(0) <= 0 ? InRange(t, value, kind, false)
+                                                               : value);
+  }
+  if (op == "**") {
+    if (kind == kUint64) t.Guard(t.Le(t.Int(0), x), Reason::kDomain);
+    return result(InRange(t, CheckedPower(t, x, y), kind, true));
+  }
+  const Opcode code = *WrappingOpcode(op);
+  if (!IsSum(op)) return result(t.Emit(code, {x, y}));
+  const bool wraps = !rules.python && AssumeIgnored(t, kOverflowError);
+  if (wraps || InfoOf(kind).size < 8) return result(InRange(t, t.Emit(code, {x, y}), kind, wraps));
+  if (kind == kInt64) return result(Checked(t, op, x, y));
+  const Id wide = t.Emit(code, {t.Resize(x, Type::kI128, false), t.Resize(y, Type::kI128, false)});
+  const Id low = t.Resize(wide, Type::kI64);
+  t.Guard(t.Eq(wide, t.Resize(low, Type::kI128, false)), Reason::kOverflow);
+  return result(low);
+}
+
+Ref IntegerUnary(Tracer& t, const std::string& op, const Value& a) {
+  t.NeedExact(a);
+  const Kind kind = FirstOf(a.kinds);
+  const bool is_python = In(kind, kPythonInts);
+  Id x = a.parts[kInteger];
+  if (is_python && In(kWideInt, SeenKinds(t))) x = t.Resize(x, Type::kI128);
+  const Id zero = t.Like(x, 0);
+  if (op == "~") {
+    x = t.Arithmetic(Opcode::kIntXor, x, t.Like(x, -1));
+    if (In(kind, kUnsigned)) x = WrapInteger(t, x, kind);
+  } else if (In(kind, kUnsigned)) {
+    if (op == "-") t.Guard(t.Eq(x, zero), Reason::kOverflow);
+  } else if (op != "+") {
+    Id negated = Checked(t, "-", zero, x);
+    if (!is_python) negated = InRange(t, negated, kind, false);
+    x = op == "-" ? negated : t.Max(x, negated);
+  }
+  return is_python ? PythonInt(t, x) : MakeScalar(t, kind, x);
+}
+
+}  // namespace seamjit::exec::specialize

@@ -1,0 +1,286 @@
+#include "exec/specialize/lower.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "exec/specialize/array_access.h"
+#include "exec/specialize/array_math.h"
+#include "exec/specialize/assumptions.h"
+#include "exec/specialize/builtins.h"
+#include "exec/specialize/calls.h"
+#include "exec/specialize/iterators.h"
+#include "exec/specialize/merge.h"
+#include "exec/specialize/objects.h"
+#include "exec/specialize/scalar_ops.h"
+#include "exec/specialize/scalars.h"
+#include "exec/specialize/sequences.h"
+
+namespace seamjit::exec::specialize {
+namespace {
+
+// Nanoseconds that one run of an op gains or loses against CPython.
+int64_t NativeGain(Opcode code, bool needed_frame) {
+  if (needed_frame) return 40;
+  return (ir::EffectsOf(code) & ir::kWritesAny) != 0 && code != Opcode::kPyTruth ? 12 : 1;
+}
+
+int64_t OpaqueLoss(const Tracer& t, bool needed_frame) {
+  const auto is_unboxed = [](const Ref& operand) {
+    return !operand->Is(Form::kObject) && !operand->boxed && operand->literal == nullptr;
+  };
+  return (needed_frame ? 50 * std::ssize(t.state.frames) : 0) + 25 +
+         (15 * std::ranges::count_if(t.state.operands, is_unboxed));
+}
+
+Ref Identity(Tracer& t) {
+  t.spec.has_numeric_work = true;
+  const Refs& operands = t.state.operands;
+  if (operands[0] == operands[1] && !operands[0]->Is(Form::kScalar))
+    return MakeScalar(t, kBool, t.Bool(true));
+  for (const int side : {0, 1}) {
+    const Value& other = *operands[1 - side];
+    if (operands[side]->kinds != Only(kNoneKind) || other.Is(Form::kObject)) continue;
+    return MakeScalar(t, kBool,
+                      other.Is(Form::kScalar) ? HasKind(t, other, Only(kNoneKind)) : t.Bool(false));
+  }
+  if (operands[0]->Is(Form::kConstant) && operands[1]->Is(Form::kConstant)) {
+    return MakeScalar(t, kBool, t.Bool(operands[0]->constant == operands[1]->constant));
+  }
+  const bool same = operands[0] == operands[1];
+  const Ids objects = BoxOperands(t);
+  return MakeScalar(t, kBool,
+                    same ? t.Bool(true) : t.Eq(t.AddressOf(objects[0]), t.AddressOf(objects[1])));
+}
+
+Id IsBound(Tracer& t, const Value& value) {
+  if (value.Is(Form::kScalar)) return t.Not(HasKind(t, value, Only(kUnboundKind)));
+  return value.maybe_unbound ? t.Not(IsObject(t, value.object(), Unbound())) : t.Bool(true);
+}
+
+Ref Attribute(Tracer& t, const Ref& value, const std::string& name) {
+  if (value->Is(Form::kConstant) && PyModule_CheckExact(value->constant)) {
+    return LoadModuleAttribute(t, *value, name);
+  }
+  if (value->IsArray()) return ArrayAttribute(t, value, name);
+  return value->IsScalar(kNumbers) ? ScalarAttribute(t, value, name) : nullptr;
+}
+
+// Works out an operator on Python's own numbers, through the runtime that would have run it.
+Ref FoldOperator(Tracer& t, const ir::Op& op, const Refs& operands) {
+  constexpr int kMaxGrowthBits = 8;
+  std::vector<PyObject*> literals;
+  for (const Ref& operand : operands) {
+    const bool is_number = operand->IsScalar(kNumbers & ~kNumPyKinds) ||
+                           (operand->literal != nullptr && PyLong_CheckExact(operand->literal));
+    if (operand->literal == nullptr || !is_number) return nullptr;
+    literals.push_back(operand->literal);
+  }
+  const bool grows = (op.text == "**" || op.text == "<<") && PyLong_Check(literals.front()) &&
+                     PyLong_Check(literals.back());
+  if (grows && operands.back()->bits > kMaxGrowthBits) return nullptr;
+  const Site& site = t.knowledge.sites[t.site];
+  const py::object result = Steal(site.unit->runtime.TryHarmless(site.step().op, literals));
+  return result ? FromLiteral(t, result.ptr()) : nullptr;
+}
+
+Ref Operator(Tracer& t, const ir::Op& op, const Refs& operands) {
+  if (Ref folded = FoldOperator(t, op, operands)) return folded;
+  if (std::ranges::any_of(operands, [](const Ref& operand) { return operand->IsArray(); })) {
+    return ArrayOperator(t, op);
+  }
+  if (op.code == Opcode::kPyUnary) return ScalarUnary(t, op.text, operands[0]);
+  if (op.code == Opcode::kPyCompare) return Compare(t, op.text, operands[0], operands[1]);
+  return ScalarBinary(t, op.text, operands[0], operands[1]);
+}
+
+Ref Truth(Tracer& t, const Value& value) {
+  t.spec.has_numeric_work |= value.IsScalar(kNumbers);
+  const Id truth = value.Is(Form::kScalar) ? ScalarTruth(t, value) : SequenceTruth(t, value);
+  return truth == kNone ? nullptr : MakeScalar(t, kBool, truth);
+}
+
+// Null if the op has no native form for these operands.
+Ref Native(Tracer& t, const ir::Op& op) {
+  const Refs operands = t.state.operands;
+  switch (op.code) {
+    case Opcode::kObject:
+      return FromLiteral(t, PyList_GET_ITEM(t.frame().unit->lowered.constants.ptr(), op.number));
+    case Opcode::kUnbound:
+      return MakeScalar(t, kUnboundKind);
+    case Opcode::kIsBound:
+      return MakeScalar(t, kBool, IsBound(t, *operands[0]));
+    case Opcode::kGlobalLoad:
+      return LoadGlobal(t, op.text);
+    case Opcode::kCellLoad:
+      return LoadCell(t, *operands[0], op.text);
+    case Opcode::kGlobalStore:
+    case Opcode::kCellStore:
+      t.knowledge.Note(t.knowledge.stored_names, op.text);
+      return nullptr;
+    case Opcode::kPyUnary:
+    case Opcode::kPyBinary:
+    case Opcode::kPyInPlace:
+    case Opcode::kPyCompare:
+      return Operator(t, op, operands);
+    case Opcode::kPyIs:
+      return Identity(t);
+    case Opcode::kPyIn:
+      return Contains(t, operands[0], operands[1]);
+    case Opcode::kPyTruth:
+      return Truth(t, *operands[0]);
+    case Opcode::kPyNot:
+      if (operands[0]->Is(Form::kObject)) {
+        return MakeScalar(t, kBool, IsObject(t, operands[0]->object(), Py_False));
+      }
+      return MakeScalar(t, kBool, t.Not(ScalarTruth(t, *operands[0])));
+    case Opcode::kPyGetAttr:
+      return Attribute(t, operands[0], op.text);
+    case Opcode::kPyGetItem:
+      return operands[0]->IsArray() ? ArrayItem(t) : SequenceItem(t, operands[0], operands[1]);
+    case Opcode::kPySetItem:
+      return operands[0]->IsArray() ? SetArrayItem(t) : nullptr;
+    case Opcode::kPyCall:
+      return CallBuiltin(t, op.keys);
+    case Opcode::kPyTuple:
+      return operands.size() <= kMaxTupleItems ? MakeGroup(Form::kTuple, operands) : nullptr;
+    case Opcode::kPySlice:
+      return MakeGroup(Form::kSlice, operands);
+    case Opcode::kPyUnpack:
+      return Unpack(t, operands[0], op.number);
+    case Opcode::kTupleGet:
+      if (!operands[0]->Is(Form::kTuple)) return nullptr;
+      return operands[0]->items[op.number]->Is(Form::kObject) &&
+                     !operands[0]->items[op.number]->maybe_unbound
+                 ? UnboxResult(t, operands[0]->items[op.number])
+                 : operands[0]->items[op.number];
+    case Opcode::kKeep:
+      Drop(t, operands[0]);
+      return Dead();
+    case Opcode::kPyIter:
+      return MakeIterator(t, 0);
+    default:
+      return nullptr;
+  }
+}
+
+// Some ops of the frontend's pass the unbound value along.
+bool MayGiveUnbound(Opcode code) {
+  return code == Opcode::kPyNext || code == Opcode::kTupleGet || code == Opcode::kExceptionSwap ||
+         code == Opcode::kCellPeek;
+}
+
+Ref Opaque(Tracer& t, const Step& step) {
+  if (t.feedback().runs == 0) {
+    t.Leave(Reason::kUnreached);
+    return nullptr;
+  }
+  t.knowledge.Note(t.knowledge.graphs_that_run_python, t.graph_number);
+  t.Settle();
+  Ids words = BoxOperands(t);
+  std::ranges::copy(WatchedArrays(t), std::back_inserter(words));
+  const Id object = t.Emit(Opcode::kRunGeneric, words, Type::kVoid, t.site);
+  t.state.operands.clear();
+  Ref result = Make({{.maybe_unbound = MayGiveUnbound(step.code)}, {object}});
+  if (step.result != kNone) t.frame().registers[step.result] = result;
+  t.TakeCheckpoint(true);
+  t.Guard(t.Emit(Opcode::kIsFresh, {}), Reason::kException);
+  if (step.result == kNone) return Dead();
+  t.frame().registers[step.result] = nullptr;
+  if (!result->maybe_unbound) return UnboxResult(t, result);
+  std::optional<ValueType> seen = t.feedback().ResultType();
+  if (!seen || seen->form != Form::kScalar) return result;
+  seen->kinds |= Only(kUnboundKind);
+  return Unbox(t, result, *seen);
+}
+
+// Whether the op's native form has failed in a way that a better guess cannot cure.
+bool NeedsSlowPath(const Tracer& t, Opcode code) {
+  if (code == Opcode::kGlobalLoad || code == Opcode::kCellLoad || code == Opcode::kPyGetAttr) {
+    return false;
+  }
+  const Feedback& feedback = t.feedback();
+  const std::optional<ValueType> seen = feedback.ResultType();
+  const int cured_by_widening = seen && In(kWideInt, seen->kinds) ? 1 : 0;
+  return t.Failed(Reason::kDomain) || t.Failed(Reason::kShape) ||
+         feedback.Failures(Reason::kOverflow) > cured_by_widening ||
+         feedback.Failures(Reason::kDivisor) > 1 || feedback.Failures(Reason::kType) > 2;
+}
+
+// Puts the result where a checkpoint after the op expects it, so that this path can be merged.
+Branch AfterOp(Tracer& t, const Step& step, Ref result) {
+  if (step.result != kNone) t.frame().registers[step.result] = std::move(result);
+  t.state.operands.clear();
+  if (!t.state.checkpoint) t.TakeCheckpoint(true);
+  return t.Suspend();
+}
+
+Ref NativeWithSlowPath(Tracer& t, const Step& step, const ir::Op& op) {
+  t.Settle();
+  const State before = t.state;
+  std::vector<BlockId> failures;
+  t.slow_path = &failures;
+  Ref result = Native(t, op);
+  if (result && t.state.checkpoint) {
+    t.state.operands.push_back(result);
+    t.Settle();
+    result = t.state.operands.back();
+  }
+  t.slow_path = nullptr;
+  std::vector<Branch> paths;
+  if (result) {
+    paths.push_back(AfterOp(t, step, result));
+  } else {
+    failures.push_back(t.block);
+  }
+  std::vector<Branch> slow;
+  slow.reserve(failures.size());
+  for (const BlockId failure : failures) slow.push_back({failure, before});
+  if (Merge(t, std::move(slow))) {
+    if (Ref redone = Opaque(t, step)) paths.push_back(AfterOp(t, step, redone));
+  }
+  if (!Merge(t, std::move(paths))) return nullptr;
+  return step.result == kNone ? Dead() : std::exchange(t.frame().registers[step.result], {});
+}
+
+}  // namespace
+
+Ref LowerOp(Tracer& t, const Step& step) {
+  const ir::Op& op = t.frame().unit->graph().ops[step.op];
+  const int64_t runs = t.feedback().runs + 1;
+  const bool needed_frame = t.feedback().needed_frame;
+  if (step.code != Opcode::kPyBinary && step.code != Opcode::kPyInPlace) {
+    for (const Ref& operand : t.state.operands) t.NeedExact(*operand);
+  }
+  const int site = t.site;
+  if (!t.knowledge.generic_sites.contains(site)) {
+    if (step.code == Opcode::kPyCall) {
+      if (const std::optional<Ref> result = CallFunction(t, step)) return *result;
+    }
+    const bool slow = NeedsSlowPath(t, step.code);
+    try {
+      if (Ref result = slow ? NativeWithSlowPath(t, step, op) : Native(t, op); result || slow) {
+        t.spec.gain += runs * NativeGain(step.code, needed_frame);
+        return result;
+      }
+    } catch (const NoNativeForm&) {
+      t.knowledge.Note(t.knowledge.generic_sites, site);
+      throw Restart();
+    }
+  }
+  t.spec.gain -= runs * OpaqueLoss(t, needed_frame);
+  return Opaque(t, step);
+}
+
+void LowerReturn(Tracer& t) {
+  // The result is held twice, in its register and as the operand.
+  Refs& registers = t.frame().registers;
+  std::fill(registers.begin() + t.frame().unit->plan.local_count, registers.end(), nullptr);
+  t.Settle();
+  const Ids results = t.graph_number == 0 ? BoxOperands(t) : NativeResults(t);
+  const Refs held = std::move(t.frame().registers);
+  t.NoteEffect();
+  for (const Ref& value : held) Drop(t, value);
+  t.Terminate(Opcode::kReturn, results);
+}
+
+}  // namespace seamjit::exec::specialize

@@ -1,0 +1,20 @@
+// Gives one generic op its native form, or hands it to CPython from machine code.
+#pragma once
+
+#include "exec/specialize/tracer.h"
+
+namespace seamjit::exec::specialize {
+
+// The op's operands are the state's. Gives its result (any value if it has none), or null if this
+// path ends here.
+Ref LowerOp(Tracer& t, const Step& step);
+
+// Returns the state's only operand from the graph.
+void LowerReturn(Tracer& t);
+
+// Thrown by a native form that finds, half built, that it cannot go on.
+struct NoNativeForm {};
+// Ends a round early, because the knowledge has changed.
+struct Restart {};
+
+}  // namespace seamjit::exec::specialize

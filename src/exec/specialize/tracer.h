@@ -1,0 +1,89 @@
+// The abstract state of the executor while one specialised graph is built, and the way back to it.
+#pragma once
+
+#include <memory>
+
+#include "exec/specialize/builder.h"
+#include "exec/specialize/knowledge.h"
+#include "exec/specialize/value.h"
+
+namespace seamjit::exec::specialize {
+
+struct FrameState {
+  Unit* unit = nullptr;
+  int caller = kNone;  // The site at which it is inlined.
+  Position at;
+  Refs registers;
+};
+
+// A state to exit to. It stays good until the next visible effect, so that many checks share it.
+struct Checkpoint {
+  std::vector<FrameState> frames;
+  bool op_has_run = false;
+  int snapshot = kNone;  // Made when a check first needs it.
+};
+
+struct State {
+  std::vector<FrameState> frames;
+  Refs operands;  // Of the current op, or the result that it is carrying through a merge.
+  std::shared_ptr<Checkpoint> checkpoint;
+  // Floats that must be finite, or Python would have warned or raised. An infinity or NaN survives
+  // most arithmetic, so only the last result of a chain is here.
+  Ids unchecked;
+  Refs unevaluated;  // Pending arrays that nothing has used yet. They may still have to warn.
+  bool may_be_stale = false;  // A finaliser may have run.
+};
+
+// A path through the graph that has not been continued yet.
+struct Branch {
+  BlockId block = kNone;
+  State state;
+};
+
+class Tracer : public Builder {
+ public:
+  Tracer(Knowledge& knowledge, RegionSpec& spec, int graph_number);
+
+  FrameState& frame() { return state.frames.back(); }
+  [[nodiscard]] Feedback& feedback() const { return knowledge.sites[site].feedback(); }
+  [[nodiscard]] bool Failed(Reason reason) const { return feedback().Failures(reason) > 0; }
+  Branch Suspend() { return {block, state}; }
+  void Continue(Branch branch);
+  // Moves to the op at the current position.
+  void BeginOp();
+
+  void Guard(Id condition, Reason reason);
+  // An op that leaves through the current checkpoint when it fails.
+  Id EmitChecked(Opcode code, Ids operands, Reason reason);
+  // Ends this path.
+  void Leave(Reason reason) { EmitChecked(Opcode::kExit, {}, reason); }
+  void TakeCheckpoint(bool op_has_run = false);
+  // Makes the checks that have been put off. Comes before every effect and every new checkpoint.
+  void Settle();
+  void CheckFloats();
+  void NoteEffect() { state.checkpoint = nullptr; }
+
+  // Swaps a value for another form of the same object, wherever it is held.
+  void Replace(Ref from, const Ref& to);
+  void ForEachHeld(const std::function<void(const Ref&)>& visit) const;
+  // The value is used as a whole integer, so the ops that made it must not wrap.
+  void NeedExact(const Value& value);
+
+  Id Constant(PyObject* object);
+  int TypeNumber(const ValueType& type);
+  // Reads a value of `type` from the words, starting at `word`, which it advances.
+  Ref ReadWords(const ValueType& type, int& word);
+
+  Knowledge& knowledge;
+  RegionSpec& spec;
+  const int graph_number;
+  State state;
+  int site = kNone;
+  // While this is set, a failed guard joins it, to redo the one op in CPython, and does not exit.
+  std::vector<BlockId>* slow_path = nullptr;
+
+ private:
+  int SnapshotOf(Checkpoint& checkpoint);
+};
+
+}  // namespace seamjit::exec::specialize

@@ -1,0 +1,143 @@
+#include "exec/specialize/value.h"
+
+#include <algorithm>
+
+namespace seamjit::exec::specialize {
+namespace {
+
+bool IsProduct(const Builder& builder, Id product, Id a, Id b) {
+  const auto left = builder.KnownInt(a);
+  const auto right = builder.KnownInt(b);
+  if (left && right) return builder.KnownInt(product) == *left * *right;
+  if (left == 1 || right == 1) return product == (left == 1 ? b : a);
+  const ir::Op& op = builder.OpOf(product);
+  return op.code == Opcode::kIntMulExact && op.operands == Ids{a, b};
+}
+
+bool IsContiguous(const Builder& builder, const Value& array, Layout layout) {
+  const int step = layout == Layout::kC ? -1 : 1;
+  int axis = layout == Layout::kC ? array.rank() - 1 : 0;
+  if (builder.KnownInt(array.stride(axis)) != InfoOf(array.dtype()).size) return false;
+  for (int i = 1; i < array.rank(); ++i, axis += step) {
+    if (!IsProduct(builder, array.stride(axis + step), array.stride(axis), array.extent(axis))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// Replaces the parts that the type already knows with constants.
+void ApplyArrayType(Builder& builder, Value& array) {
+  if (array.boxed) array.parts[kIsOwner] = builder.Bool(true);
+  const auto strides = array.parts.end() - array.rank();
+  for (int axis = 0; axis < array.rank(); ++axis) {
+    if (array.extents[axis] != kAnyExtent) {
+      array.parts[kFirstExtent + axis] = builder.Int(array.extents[axis]);
+    }
+    if (axis == array.unit_axis) strides[axis] = builder.Int(InfoOf(array.dtype()).size);
+  }
+  if (array.layout != Layout::kStrided) {
+    std::ranges::copy(ContiguousStrides(builder, array.shape(), array.dtype(), array.layout),
+                      strides);
+  }
+}
+
+}  // namespace
+
+Ref MakeObject(Id object, PyObject* exact_type) {
+  return Make({{.constant = exact_type}, {object}});
+}
+
+Ref MakeGroup(Form form, Refs items, PyObject* name) {
+  return Make({{.form = form, .constant = name}, {kNone}, std::move(items)});
+}
+
+Ref MakeScalar(Builder& builder, Kind kind, Id value, Id imaginary) {
+  Value scalar{{.form = Form::kScalar, .kinds = Only(kind)}, {kNone, kNone, kNone, imaginary}};
+  if (In(kind, kIntegers)) {
+    scalar.parts[kInteger] = builder.Resize(value, kind == kWideInt ? Type::kI128 : Type::kI64);
+    if (MinOf(kind) == 0) scalar.bits = In(kind, kBools) ? 1 : 8 * InfoOf(kind).size;
+  } else {
+    scalar.parts[kReal] = value;
+  }
+  return Make(std::move(scalar));
+}
+
+Ref MakeView(Builder& builder, const Value& base, Id data, const Ids& shape, const Ids& strides) {
+  Value view{{.form = Form::kArray,
+              .kinds = base.kinds,
+              .writable = base.writable,
+              .alias_set = base.alias_set},
+             {base.parts[kOwner], builder.Bool(false), data}};
+  view.parts.insert(view.parts.end(), shape.begin(), shape.end());
+  view.parts.insert(view.parts.end(), strides.begin(), strides.end());
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const int64_t extent = builder.KnownInt(shape[axis]).value_or(0);
+    view.extents.push_back(extent >= 1 && extent <= kMaxFixedExtent ? extent : kAnyExtent);
+    if (builder.KnownInt(strides[axis]) == InfoOf(base.dtype()).size) {
+      view.unit_axis = static_cast<int>(axis);
+    }
+  }
+  if (IsContiguous(builder, view, Layout::kC)) {
+    view.layout = Layout::kC;
+  } else if (IsContiguous(builder, view, Layout::kFortran)) {
+    view.layout = Layout::kFortran;
+    view.unit_axis = 0;
+  }
+  return Make(std::move(view));
+}
+
+const Ref& Dead() {
+  static const Ref dead = Make({{.form = Form::kDead}});
+  return dead;
+}
+
+const Ref& Untouched() {
+  static const Ref untouched = Make({{.form = Form::kUntouched}});
+  return untouched;
+}
+
+Ids ContiguousStrides(Builder& builder, const Ids& shape, Kind dtype, Layout layout) {
+  Ids strides(shape.size());
+  Id stride = builder.Int(InfoOf(dtype).size);
+  for (size_t i = 0; i < shape.size(); ++i) {
+    const size_t axis = layout == Layout::kFortran ? i : shape.size() - 1 - i;
+    strides[axis] = stride;
+    if (i + 1 < shape.size()) stride = builder.Mul(stride, shape[axis]);
+  }
+  return strides;
+}
+
+ValueType TypeOf(const Value& value) {
+  ValueType type{static_cast<const TypeHead&>(value)};
+  for (const Ref& item : value.items) type.items.push_back(TypeOf(*item));
+  return type;
+}
+
+Ref Assemble(Builder& builder, const ValueType& type, const std::function<Id(Type)>& next) {
+  if (type.form == Form::kDead) return Dead();
+  if (type.form == Form::kUntouched) return Untouched();
+  Value value{static_cast<const TypeHead&>(type)};
+  for (const Type part : PartTypes(type)) {
+    value.parts.push_back(part == Type::kVoid ? kNone : next(part));
+  }
+  if (type.form == Form::kArray) ApplyArrayType(builder, value);
+  if (type.form == Form::kConstant) value.literal = type.constant;
+  for (const ValueType& item : type.items) value.items.push_back(Assemble(builder, item, next));
+  return Make(std::move(value));
+}
+
+void Flatten(const Value& value, Ids& parts) {
+  std::ranges::copy_if(value.parts, std::back_inserter(parts), [](Id id) { return id != kNone; });
+  for (const Ref& item : value.items) Flatten(*item, parts);
+}
+
+bool IsVirtual(const Value& value) { return value.form >= Form::kArray && !value.boxed; }
+
+void Walk(const Ref& value, const std::function<void(const Ref&)>& visit) {
+  if (!value) return;
+  visit(value);
+  for (const Ref& item : value->items) Walk(item, visit);
+}
+
+}  // namespace seamjit::exec::specialize

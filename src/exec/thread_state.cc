@@ -1,0 +1,31 @@
+#include "exec/thread_state.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+
+namespace seamjit::exec {
+namespace {
+
+constexpr size_t kStackReserve = size_t{128} * 1024;
+
+}  // namespace
+
+void ThreadState::FindStackLimit() {
+  pthread_attr_t attributes;
+  void* lowest = nullptr;
+  size_t size = 0;
+  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+  }
+  stack_limit =
+      reinterpret_cast<uintptr_t>(lowest) + std::clamp<size_t>(size / 4, 1, kStackReserve);
+}
+
+ThreadState& ThisThread() {
+  static thread_local ThreadState state;
+  return state;
+}
+
+}  // namespace seamjit::exec

@@ -1,0 +1,30 @@
+// What one thread's nested calls share.
+#pragma once
+
+#include <cstdint>
+
+namespace seamjit::exec {
+
+// Work is counted in ops and elements, never timed, so that a rerun takes the same decisions.
+struct ThreadState {
+  int64_t generic_work = 0;
+  int64_t native_work = 0;  // In regions that beat CPython.
+  // generic_work at the latest compilation. Earlier work no longer argues for another.
+  int64_t settled_work = 0;
+  int call_depth = 0;  // Graphs that the executor is running.
+  int loop_depth = 0;  // Loops around the calls that led here.
+  uintptr_t stack_limit = 0;
+
+  // Whether the C stack has `bytes` left, beyond a reserve for the Python code that we call.
+  bool HasStack(uintptr_t bytes = 0) {
+    if (stack_limit == 0) FindStackLimit();
+    return reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) > stack_limit + bytes;
+  }
+
+ private:
+  void FindStackLimit();
+};
+
+ThreadState& ThisThread();
+
+}  // namespace seamjit::exec

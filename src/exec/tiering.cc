@@ -1,0 +1,115 @@
+#include "exec/tiering.h"
+
+#include <algorithm>
+
+#include "exec/faults.h"
+#include "exec/region.h"
+#include "exec/specialize/specialize.h"
+
+namespace seamjit::exec {
+namespace {
+
+constexpr size_t kMaxVersions = 12;
+constexpr int kMaxAttempts = 48;
+constexpr size_t kMaxBypasses = 8;
+constexpr uintptr_t kStackToCompile = uintptr_t{256} * 1024;
+
+uintptr_t HashOfTypes(interp::Operands arguments) {
+  uintptr_t hash = 0;
+  for (PyObject* argument : arguments) {
+    hash = (hash * 31) + reinterpret_cast<uintptr_t>(Py_TYPE(argument));
+  }
+  return hash;
+}
+
+// A number that was taken for a constant and has been rebound becomes an input of any value.
+void BlameReboundNumbers(const EntryPoint& entry, PyObject* const* registers) {
+  for (const auto& region : entry.versions) {
+    std::vector<PyObject*> values;
+    for (const Input& input : region->spec().inputs) {
+      PyObject* value = input.Fetch(values.data(), registers);
+      if (value == nullptr) break;
+      values.push_back(value);
+      if (input.type.form != interp::Form::kConstant || input.type.constant == value) continue;
+      if (!In(interp::KindOf(input.type.constant), interp::kNumbers)) break;
+      for (Feedback* reader : input.readers) reader->Blame(ir::Reason::kDomain);
+    }
+  }
+}
+
+bool IsWorthCompiling(const EntryPoint& entry, const RegionSpec& spec) {
+  if (settings.warmup == 0) return spec.has_numeric_work;
+  if (spec.has_numeric_work && spec.gain > 0) return true;
+  // A running loop cannot go back to the original, and machine code still beats the executor.
+  return entry.loop != ir::kNone && entry.fruitless_attempts >= 3;
+}
+
+// Whether a new version was installed.
+bool TryCompile(Unit& unit, EntryPoint& entry, PyObject* const* registers,
+                interp::Operands arguments) {
+  BlameReboundNumbers(entry, registers);
+  RegionSpec spec = Specialise(unit, entry, registers);
+  if (!IsWorthCompiling(entry, spec)) {
+    const bool loops_repay = unit.native_work > unit.generic_work;
+    if (entry.loop == ir::kNone && settings.warmup != 0 && !loops_repay) {
+      unit.bypassed.push_back(HashOfTypes(arguments));
+    }
+    return false;
+  }
+  const LlvmModule module = Optimise(spec, {});
+  std::shared_ptr<Region> outdated;
+  for (const auto& region : entry.versions) {
+    if (!outdated && region->Accepts(registers)) outdated = region;
+  }
+  if (outdated && outdated->fingerprint() == std::hash<std::string>{}(module.text) &&
+      outdated->spec().types == spec.types) {
+    return false;
+  }
+  auto region = std::make_shared<Region>(std::move(spec), module);
+  ++unit.program.stats.compilations;
+  std::erase(entry.versions, outdated);
+  entry.versions.insert(entry.versions.begin(), std::move(region));
+  if (entry.versions.size() > kMaxVersions) entry.versions.pop_back();
+  return true;
+}
+
+}  // namespace
+
+bool IsHot(const Unit& unit, const EntryPoint& entry, const ThreadState& thread) {
+  if (entry.compiling || entry.attempts >= kMaxAttempts) return false;
+  if (settings.warmup == 0) {
+    return entry.attempts == 0 || entry.heat >= (int64_t{1} << (2 * entry.fruitless_attempts));
+  }
+  if (entry.slow_calls + 1 >= kCallsToCompile << entry.fruitless_attempts) return true;
+  // What encloses this code gets the first chance, since compiling that covers this too.
+  int enclosing = thread.loop_depth;
+  if (entry.loop != ir::kNone) {
+    enclosing += unit.plan.cfg.loops[entry.loop].depth + (unit.calls > 1 ? 1 : 0);
+  }
+  return entry.heat >= (settings.warmup * (1 + std::min(enclosing, 3))) << entry.fruitless_attempts;
+}
+
+void Compile(Unit& unit, EntryPoint& entry, PyObject* const* registers, interp::Operands arguments,
+             ThreadState& thread) {
+  constexpr int kMaxBackoff = 20;
+  bool installed = false;
+  entry.compiling = true;
+  if (thread.HasStack(kStackToCompile)) {
+    const std::string fault =
+        Attempt([&] { installed = TryCompile(unit, entry, registers, arguments); });
+    if (!fault.empty()) unit.program.last_fault = fault;
+  }
+  entry.compiling = false;
+  entry.heat = entry.slow_calls = 0;
+  ++entry.attempts;
+  entry.fruitless_attempts = installed ? 0 : std::min(entry.fruitless_attempts + 1, kMaxBackoff);
+  if (installed) thread.settled_work = thread.generic_work;
+}
+
+bool IsBypassed(const Unit& unit, interp::Operands arguments) {
+  if (unit.bypassed.empty()) return false;
+  return (unit.bypassed.size() >= kMaxBypasses && unit.function_entry.versions.empty()) ||
+         std::ranges::count(unit.bypassed, HashOfTypes(arguments)) != 0;
+}
+
+}  // namespace seamjit::exec

@@ -1,0 +1,142 @@
+#include "interp/boxing.h"
+
+#include <cstring>
+
+#include "interp/object_layout.h"
+
+namespace seamjit::interp {
+namespace {
+
+PyObject* ObjectIn(Word word) { return static_cast<PyObject*>(word.pointer); }
+
+PyObject* BoxWideInt(int64_t low, int64_t high) {
+  if (high == low >> 63) return PyLong_FromLongLong(low);
+  const py::int_ unsigned_low(static_cast<uint64_t>(low));
+  return ((py::int_(high) << py::int_(64)) | unsigned_low).release().ptr();
+}
+
+PyObject* BoxNumPyScalar(Kind kind, const void* payload) {
+  PyTypeObject* type = InfoOf(kind).type;
+  PyObject* scalar = type->tp_alloc(type, 0);
+  if (scalar != nullptr) {
+    std::memcpy(reinterpret_cast<char*>(scalar) + offsets::kNumber, payload, InfoOf(kind).size);
+  }
+  return scalar;
+}
+
+PyObject* BoxScalar(Kinds kinds, const Word* words) {
+  const Kind kind = IsSingle(kinds) ? FirstOf(kinds) : static_cast<Kind>((words++)->integer);
+  const Word* integer = words;
+  const Word* real = words + ((kinds & kIntegers) != 0 ? 1 : 0) + (In(kWideInt, kinds) ? 1 : 0);
+  switch (kind) {
+    case kFloat:
+      return PyFloat_FromDouble(real->real);
+    case kInt:
+      return PyLong_FromLongLong(integer->integer);
+    case kWideInt:
+      return BoxWideInt(integer[0].integer, integer[1].integer);
+    case kBool:
+      return PyBool_FromLong(integer->integer);
+    case kComplex:
+      return PyComplex_FromDoubles(real[0].real, real[1].real);
+    case kNpBool:
+      return Py_NewRef(PyArrayScalar_FromLong(integer->integer));
+    case kNoneKind:
+      return Py_NewRef(Py_None);
+    case kUnboundKind:
+      return Py_NewRef(Unbound());
+    case kFloat32:
+    case kComplex64: {
+      const auto half = [&](int index) {
+        return Within(kinds & kNumbers, kSingles) ? real[index].single
+                                                  : static_cast<float>(real[index].real);
+      };
+      const float halves[] = {half(0), kind == kComplex64 ? half(1) : 0};
+      return BoxNumPyScalar(kind, halves);
+    }
+    default:
+      static_assert(std::endian::native == std::endian::little);
+      return BoxNumPyScalar(kind, In(kind, kIntegers) ? integer : real);
+  }
+}
+
+PyObject* BoxArray(const TypeHead& type, const Word* words) {
+  PyObject* owner = ObjectIn(words[kOwner]);
+  if (words[kIsOwner].integer != 0) return Py_NewRef(owner);
+  const auto* extents = reinterpret_cast<const npy_intp*>(words + kFirstExtent);
+  const bool writable =
+      type.writable || PyArray_ISWRITEABLE(reinterpret_cast<PyArrayObject*>(owner));
+  py::object view = Steal(PyArray_NewFromDescr(
+      &PyArray_Type, PyArray_DescrFromType(InfoOf(type.dtype()).type_number), type.rank(), extents,
+      extents + type.rank(), words[kData].pointer, writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
+  if (!view ||
+      PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(view.ptr()), Py_NewRef(owner)) < 0) {
+    return nullptr;
+  }
+  return view.release().ptr();
+}
+
+PyObject* BoxTuple(std::span<PyObject* const> items) {
+  PyObject* tuple = PyTuple_New(static_cast<Py_ssize_t>(items.size()));
+  for (size_t i = 0; tuple != nullptr && i < items.size(); ++i) {
+    PyTuple_SET_ITEM(tuple, i, Py_NewRef(items[i]));
+  }
+  return tuple;
+}
+
+py::handle Class(PyTypeObject& type) { return reinterpret_cast<PyObject*>(&type); }
+
+py::object BoxIterator(Form form, const Word* words, std::span<PyObject* const> items) {
+  if (form == Form::kZip) {
+    return Steal(PyObject_Vectorcall(Class(PyZip_Type).ptr(), items.data(), items.size(), nullptr));
+  }
+  const int64_t index = words[kIndex].integer;
+  if (form == Form::kEnumerate) return Class(PyEnum_Type)(py::handle(items[0]), index);
+  if (form == Form::kRangeIterator) {
+    const int64_t first = words[kFirst].integer;
+    const int64_t step = words[kStep].integer;
+    return py::iter(
+        Class(PyRange_Type)(first + (index * step), first + (words[kCount].integer * step), step));
+  }
+  py::object iterator = py::iter(items[0]);
+  iterator.attr("__setstate__")(index);
+  return iterator;
+}
+
+}  // namespace
+
+PyObject* Box(const TypeHead& type, const Word* words, std::span<PyObject* const> items) try {
+  if (type.has_origin) {
+    if (words->pointer != nullptr) return Py_NewRef(ObjectIn(*words));
+    ++words;
+  }
+  switch (type.form) {
+    case Form::kScalar:
+      return BoxScalar(type.kinds, words);
+    case Form::kObject:
+      return Py_XNewRef(ObjectIn(*words));
+    case Form::kConstant:
+      return Py_NewRef(type.constant);
+    case Form::kArray:
+      return BoxArray(type, words);
+    case Form::kTuple:
+      return BoxTuple(items);
+    case Form::kSlice:
+      return PySlice_New(items[0], items[1], items[2]);
+    case Form::kRange:
+      return Class(PyRange_Type)(words[0].integer, words[1].integer, words[2].integer)
+          .release()
+          .ptr();
+    case Form::kMethod:
+      return PyObject_GetAttr(items[0], type.constant);
+    case Form::kDead:
+      return Py_NewRef(Unbound());
+    default:
+      return BoxIterator(type.form, words, items).release().ptr();
+  }
+} catch (py::error_already_set& error) {
+  error.restore();
+  return nullptr;
+}
+
+}  // namespace seamjit::interp

@@ -1,0 +1,17 @@
+// What np.errstate asks for, read cheaply enough to check on every call.
+#pragma once
+
+namespace seamjit::interp {
+
+// A set of NumPy's floating-point errors.
+enum FloatErrors : int {
+  kDivideError = 1,
+  kOverflowError = 2,
+  kUnderflowError = 4,
+  kInvalidError = 8,
+  kAllFloatErrors = 15,
+};
+
+bool IgnoresErrors(int errors);
+
+}  // namespace seamjit::interp

@@ -1,0 +1,73 @@
+// Everything that depends on how one version of CPython or NumPy lays out its objects.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "interp/python.h"
+
+namespace seamjit::interp {
+
+namespace offsets {
+
+constexpr int64_t kType = offsetof(PyObject, ob_type);
+constexpr int64_t kSize = offsetof(PyVarObject, ob_size);
+// Of a float, a complex number and every NumPy scalar.
+constexpr int64_t kNumber = sizeof(PyObject);
+static_assert(kNumber == offsetof(PyFloatObject, ob_fval));
+static_assert(kNumber == offsetof(PyComplexObject, cval));
+static_assert(kNumber == offsetof(PyCDoubleScalarObject, obval));
+constexpr int64_t kCellContent = offsetof(PyCellObject, ob_ref);
+constexpr int64_t kListItems = offsetof(PyListObject, ob_item);
+constexpr int64_t kTupleItems = offsetof(PyTupleObject, ob_item);
+constexpr int64_t kFunctionCode = offsetof(PyFunctionObject, func_code);
+constexpr int64_t kFunctionGlobals = offsetof(PyFunctionObject, func_globals);
+constexpr int64_t kFunctionClosure = offsetof(PyFunctionObject, func_closure);
+constexpr int64_t kArrayData = offsetof(PyArrayObject_fields, data);
+constexpr int64_t kArrayRank = offsetof(PyArrayObject_fields, nd);
+constexpr int64_t kArrayShape = offsetof(PyArrayObject_fields, dimensions);
+constexpr int64_t kArrayStrides = offsetof(PyArrayObject_fields, strides);
+constexpr int64_t kArrayDtype = offsetof(PyArrayObject_fields, descr);
+constexpr int64_t kArrayFlags = offsetof(PyArrayObject_fields, flags);
+
+// An int is a header word and then its digits.
+constexpr int64_t kIntHeader = sizeof(PyObject);
+constexpr int64_t kIntDigits = kIntHeader + 8;
+static_assert(PyLong_SHIFT == 30);
+
+}  // namespace offsets
+
+// From 3.12 the header is `digits << 3 | (1 - sign)`. Before, it is `digits * sign`.
+constexpr bool kIntHeaderIsTagged = PY_VERSION_HEX >= 0x030C0000;
+
+// NumPy's private mark on the results of broadcast_arrays.
+constexpr unsigned kArrayWarnsOnWrite = 1U << 31U;
+
+inline size_t BitLength(PyObject* integer) { return _PyLong_NumBits(integer); }
+
+inline bool HasWeakReferences(PyArrayObject* array) {
+  return reinterpret_cast<PyArrayObject_fields*>(array)->weakreflist != nullptr;
+}
+
+// How many more Python frames fit under the recursion limit.
+inline int RecursionHeadroom() {
+#if PY_VERSION_HEX >= 0x030C0000
+  return PyThreadState_Get()->py_recursion_remaining;
+#else
+  return PyThreadState_Get()->recursion_remaining;
+#endif
+}
+
+// A number that changes whenever the dict does, or 0 where CPython keeps none.
+inline uint64_t VersionOf([[maybe_unused]] PyObject* dict) {
+#if PY_VERSION_HEX >= 0x030E0000
+  return 0;
+#else
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  return reinterpret_cast<PyDictObject*>(dict)->ma_version_tag;
+#pragma GCC diagnostic pop
+#endif
+}
+
+}  // namespace seamjit::interp

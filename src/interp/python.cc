@@ -1,0 +1,22 @@
+#define SEAMJIT_DEFINES_NUMPY_API
+#include "interp/python.h"
+
+#include "interp/kinds.h"
+
+namespace seamjit::interp {
+namespace {
+
+PyObject* unbound = nullptr;
+
+}  // namespace
+
+void Initialise() {
+  if (unbound != nullptr) return;
+  if (PyArray_ImportNumPyAPI() < 0 || PyUFunc_ImportUFuncAPI() < 0) throw py::error_already_set();
+  LoadKinds();
+  unbound = py::handle(reinterpret_cast<PyObject*>(&PyBaseObject_Type))().release().ptr();
+}
+
+PyObject* Unbound() { return unbound; }
+
+}  // namespace seamjit::interp

@@ -1,0 +1,366 @@
+#include "interp/unboxing.h"
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+
+#include "interp/object_layout.h"
+
+namespace seamjit::interp {
+namespace {
+
+constexpr int kMaxNesting = 3;
+
+PyArrayObject* AsArray(PyObject* object) { return reinterpret_cast<PyArrayObject*>(object); }
+
+bool IsNativeArray(PyObject* object) {
+  if (!PyArray_CheckExact(object)) return false;
+  PyArrayObject* array = AsArray(object);
+  return PyArray_NDIM(array) >= 1 && PyArray_NDIM(array) <= kMaxRank && PyArray_ISALIGNED(array) &&
+         (PyArray_FLAGS(array) & kArrayWarnsOnWrite) == 0 &&
+         KindOfDtype(PyArray_DESCR(array)) != kOtherKind;
+}
+
+// Stricter than NumPy's flags, which ignore the strides of axes of length 1.
+bool HasLayout(PyArrayObject* array, Layout layout) {
+  const int rank = PyArray_NDIM(array);
+  npy_intp stride = PyArray_ITEMSIZE(array);
+  for (int i = 0; i < rank; ++i) {
+    const int axis = layout == Layout::kC ? rank - 1 - i : i;
+    if (PyArray_STRIDE(array, axis) != stride) return PyArray_SIZE(array) == 0;
+    stride *= PyArray_DIM(array, axis);
+  }
+  return true;
+}
+
+ValueType ArrayType(PyArrayObject* array) {
+  ValueType type{{.form = Form::kArray,
+                  .kinds = Only(KindOfDtype(PyArray_DESCR(array))),
+                  .boxed = true,
+                  .writable = PyArray_ISWRITEABLE(array) != 0}};
+  const int rank = PyArray_NDIM(array);
+  for (int axis = 0; axis < rank; ++axis) {
+    const int64_t extent = PyArray_DIM(array, axis);
+    type.extents.push_back(extent >= 1 && extent <= kMaxFixedExtent ? extent : kAnyExtent);
+    if (PyArray_STRIDE(array, axis) == PyArray_ITEMSIZE(array)) type.unit_axis = axis;
+  }
+  if (HasLayout(array, Layout::kC)) {
+    type.layout = Layout::kC;
+    type.unit_axis = rank - 1;
+  } else if (HasLayout(array, Layout::kFortran)) {
+    type.layout = Layout::kFortran;
+    type.unit_axis = 0;
+  }
+  return type;
+}
+
+std::optional<int64_t> SmallInt(py::handle number) {
+  if (KindOf(number.ptr()) != kInt) return std::nullopt;
+  const int64_t value = PyLong_AsLongLong(number.ptr());
+  return value > -kRangeLimit && value < kRangeLimit ? std::optional(value) : std::nullopt;
+}
+
+struct RangeBounds {
+  int64_t start, stop, step;
+};
+
+std::optional<RangeBounds> BoundsOf(py::handle range) {
+  const auto start = SmallInt(range.attr("start"));
+  const auto stop = SmallInt(range.attr("stop"));
+  const auto step = SmallInt(range.attr("step"));
+  if (!start || !stop || !step) return std::nullopt;
+  return RangeBounds{*start, *stop, *step};
+}
+
+// An iterator's state, as its pickle gives it.
+struct IteratorState {
+  Form form = Form::kObject;
+  py::tuple sources = py::tuple();
+  int64_t position = 0;
+};
+
+IteratorState Inspect(PyObject* iterator) {
+  const PyTypeObject* type = Py_TYPE(iterator);
+  Form form = Form::kSequenceIterator;
+  if (type == &PyRangeIter_Type) {
+    form = Form::kRangeIterator;
+  } else if (type == &PyEnum_Type) {
+    form = Form::kEnumerate;
+  } else if (type == &PyZip_Type) {
+    form = Form::kZip;
+  } else if (type != &PySeqIter_Type && type != &PyTupleIter_Type && type != &PyListIter_Type) {
+    return {};
+  }
+  const py::tuple reduced = py::handle(iterator).attr("__reduce__")();
+  const py::tuple sources = reduced[1];
+  std::optional<int64_t> position = 0;
+  if (form == Form::kEnumerate) {
+    position = SmallInt(sources[1]);
+  } else if (reduced.size() > 2 && !reduced[2].is_none()) {
+    position = SmallInt(reduced[2]);  // A strict zip's state is True, and so is refused.
+  } else if (form == Form::kSequenceIterator) {
+    position = std::nullopt;  // It is exhausted.
+  }
+  if (!position) return {};
+  if (form == Form::kEnumerate) return {form, py::make_tuple(sources[0]), *position};
+  return {form, sources, *position};
+}
+
+// Its parent and the pickle hold the two references to an unshared inner iterator.
+bool IsUnsharedSource(py::handle iterator) { return iterator.ref_count() == 2; }
+
+ValueType TypeAtDepth(PyObject* object, int depth);
+
+ValueType IteratorType(PyObject* object) {
+  const IteratorState state = Inspect(object);
+  if (state.form == Form::kObject || state.sources.empty()) return {};
+  ValueType type{{.form = state.form}};
+  PyObject* first = PyTuple_GET_ITEM(state.sources.ptr(), 0);
+  if (state.form == Form::kRangeIterator) return BoundsOf(first) ? type : ValueType{};
+  if (state.form == Form::kSequenceIterator) {
+    type.items = {TypeAtDepth(first, 0)};
+    return type.items[0].form != Form::kObject || PyList_CheckExact(first) ? type : ValueType{};
+  }
+  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(state.sources.ptr()); ++i) {
+    PyObject* source = PyTuple_GET_ITEM(state.sources.ptr(), i);
+    if (!IsUnsharedSource(source)) return {};
+    type.items.push_back(IteratorType(source));
+    if (type.items.back().form == Form::kObject) return {};
+  }
+  return type;
+}
+
+ValueType TypeAtDepth(PyObject* object, int depth) {
+  if (const Kind kind = KindOf(object); kind != kOtherKind) return ScalarType(Only(kind));
+  if (IsNativeArray(object)) return ArrayType(AsArray(object));
+  if (PyRange_Check(object) && BoundsOf(object))
+    return {{.form = Form::kRange, .has_origin = true, .boxed = true}};
+  if (PyTuple_CheckExact(object) && depth < kMaxNesting &&
+      static_cast<size_t>(PyTuple_GET_SIZE(object)) <= kMaxTupleItems) {
+    ValueType type{{.form = Form::kTuple, .has_origin = true, .boxed = true}};
+    for (const py::handle item : py::reinterpret_borrow<py::tuple>(object)) {
+      type.items.push_back(TypeAtDepth(item.ptr(), depth + 1));
+    }
+    return type;
+  }
+  if (PyList_CheckExact(object)) return {{.constant = reinterpret_cast<PyObject*>(&PyList_Type)}};
+  return {};
+}
+
+template <typename T>
+T Payload(PyObject* number, int index = 0) {
+  T value;
+  std::memcpy(&value, reinterpret_cast<char*>(number) + offsets::kNumber + (index * sizeof(T)),
+              sizeof(T));
+  return value;
+}
+
+Int128 IntegerOf(Kind kind, PyObject* number) {
+  switch (kind) {
+    case kBool:
+      return number == Py_True ? 1 : 0;
+    case kInt:
+      return PyLong_AsLongLong(number);
+    case kWideInt: {
+      const py::object high = py::handle(number) >> py::int_(64);
+      return (static_cast<Int128>(high.cast<int64_t>()) << 64) |
+             PyLong_AsUnsignedLongLongMask(number);
+    }
+    case kInt8:
+      return Payload<int8_t>(number);
+    case kInt16:
+      return Payload<int16_t>(number);
+    case kInt32:
+      return Payload<int32_t>(number);
+    case kInt64:
+      return Payload<int64_t>(number);
+    case kUint16:
+      return Payload<uint16_t>(number);
+    case kUint32:
+      return Payload<uint32_t>(number);
+    case kUint64:
+      return Payload<uint64_t>(number);
+    default:
+      return Payload<uint8_t>(number);
+  }
+}
+
+}  // namespace
+
+ValueType TypeOf(PyObject* object, bool sole_owner) {
+  if (sole_owner && Py_REFCNT(object) == 1) {
+    if (ValueType type = IteratorType(object); type.form != Form::kObject) return type;
+  }
+  return TypeAtDepth(object, 0);
+}
+
+bool IsDisposable(PyObject* object) {
+  if (KindOf(object) != kOtherKind || PyLong_CheckExact(object) || PyRange_Check(object)) {
+    return true;
+  }
+  if (PyArray_CheckExact(object)) {
+    PyObject* base = PyArray_BASE(AsArray(object));
+    return base != nullptr && Py_REFCNT(base) > 1 && !HasWeakReferences(AsArray(object));
+  }
+  if (!PyTuple_CheckExact(object)) return false;
+  PyObject** items = PySequence_Fast_ITEMS(object);
+  return std::all_of(items, items + PyTuple_GET_SIZE(object), [](PyObject* item) {
+    return !PyTuple_CheckExact(item) && IsDisposable(item);
+  });
+}
+
+void Unboxer::PutObject(PyObject* object) {
+  (next_++)->pointer = object;
+  if (object_count_ < kInlineObjects) {
+    objects_[object_count_++] = object;
+  } else {
+    more_objects_.push_back(object);
+  }
+}
+
+void Unboxer::Commit() {
+  for (size_t i = 0; i < object_count_; ++i) Py_INCREF(objects_[i]);
+  for (PyObject* object : more_objects_) Py_INCREF(object);
+}
+
+bool Unboxer::ReadScalar(Kinds kinds, PyObject* object) {
+  if (kinds == Only(kFloat)) {
+    if (!PyFloat_CheckExact(object)) return false;
+    (next_++)->real = PyFloat_AS_DOUBLE(object);
+    return true;
+  }
+  const Kind kind = KindOf(object);
+  const Kind tag = kind == kInt && In(kWideInt, kinds) ? kWideInt : kind;
+  if (!In(tag, kinds)) return false;
+  if (!IsSingle(kinds)) Put(tag);
+  const Int128 integer = In(kind, kIntegers) ? IntegerOf(kind, object) : 0;
+  if ((kinds & kIntegers) != 0) Put(static_cast<int64_t>(integer));
+  if (In(kWideInt, kinds)) Put(static_cast<int64_t>(integer >> 64));
+  const auto put_half = [&](int half) {
+    const bool present = In(kind, half == 0 ? kFloats | kComplexes : kComplexes);
+    Word& word = *next_++;
+    if (Within(kinds & kNumbers, kSingles)) {
+      word.single = present ? Payload<float>(object, half) : 0;
+    } else if (present) {
+      word.real = In(kind, kSingles) ? Payload<float>(object, half) : Payload<double>(object, half);
+    } else {
+      word.real = half == 0 ? static_cast<double>(integer) : 0;
+    }
+  };
+  if ((kinds & (kFloats | kComplexes)) != 0) put_half(0);
+  if ((kinds & kComplexes) != 0) put_half(1);
+  return true;
+}
+
+bool Unboxer::ReadArray(const TypeHead& type, PyObject* object) {
+  if (!IsNativeArray(object)) return false;
+  PyArrayObject* array = AsArray(object);
+  const int rank = type.rank();
+  if (PyArray_NDIM(array) != rank || KindOfDtype(PyArray_DESCR(array)) != type.dtype() ||
+      (type.writable && !PyArray_ISWRITEABLE(array))) {
+    return false;
+  }
+  if (type.layout != Layout::kStrided) {
+    if (!HasLayout(array, type.layout)) return false;
+  } else if (type.unit_axis != ir::kNone &&
+             PyArray_STRIDE(array, type.unit_axis) != PyArray_ITEMSIZE(array) &&
+             PyArray_SIZE(array) != 0) {
+    return false;
+  }
+  PutObject(object);
+  Put(1);
+  (next_++)->pointer = PyArray_DATA(array);
+  for (int axis = 0; axis < rank; ++axis) {
+    if (type.extents[axis] != kAnyExtent && type.extents[axis] != PyArray_DIM(array, axis)) {
+      return false;
+    }
+    Put(PyArray_DIM(array, axis));
+  }
+  for (int axis = 0; axis < rank; ++axis) Put(PyArray_STRIDE(array, axis));
+  return true;
+}
+
+bool Unboxer::ReadIterator(const ValueType& type, PyObject* object) {
+  const IteratorState state = Inspect(object);
+  if (state.form != type.form) return false;
+  PyObject** sources = PySequence_Fast_ITEMS(state.sources.ptr());
+  if (type.form != Form::kZip) Put(state.position);
+  if (type.form == Form::kRangeIterator) {
+    const auto bounds = BoundsOf(sources[0]);
+    if (!bounds) return false;
+    Put(PyObject_Length(sources[0]));
+    Put(bounds->start);
+    Put(bounds->step);
+    return true;
+  }
+  if (state.sources.size() != type.items.size()) return false;
+  if (type.form == Form::kSequenceIterator) return Read(type.items[0], sources[0]);
+  for (size_t i = 0; i < type.items.size(); ++i) {
+    if (!IsUnsharedSource(sources[i]) || !ReadIterator(type.items[i], sources[i])) return false;
+  }
+  return true;
+}
+
+bool Unboxer::Read(const ValueType& type, PyObject* object) {
+  switch (type.form) {
+    case Form::kScalar:
+      return ReadScalar(type.kinds, object);
+    case Form::kArray:
+      return ReadArray(type, object);
+    case Form::kUntouched:
+      return true;
+    case Form::kDead:
+      return IsDisposable(object);
+    case Form::kConstant:
+      return object == type.constant;
+    case Form::kObject:
+      PutObject(object);
+      if (object == Unbound()) return type.maybe_unbound;
+      return type.constant == nullptr ||
+             type.constant == reinterpret_cast<PyObject*>(Py_TYPE(object));
+    case Form::kTuple:
+      if (!PyTuple_CheckExact(object) ||
+          static_cast<size_t>(PyTuple_GET_SIZE(object)) != type.items.size()) {
+        return false;
+      }
+      PutObject(object);
+      for (size_t i = 0; i < type.items.size(); ++i) {
+        if (!Read(type.items[i], PyTuple_GET_ITEM(object, i))) return false;
+      }
+      return true;
+    case Form::kRange: {
+      const auto bounds = PyRange_Check(object) ? BoundsOf(object) : std::nullopt;
+      if (!bounds) return false;
+      PutObject(object);
+      Put(bounds->start);
+      Put(bounds->stop);
+      Put(bounds->step);
+      return true;
+    }
+    default:
+      return Py_REFCNT(object) == 1 && ReadIterator(type, object);
+  }
+}
+
+int TotalWords(const ValueType& type) {
+  int count = WordCount(type);
+  for (const ValueType& item : type.items) count += TotalWords(item);
+  return count;
+}
+
+bool Matches(const ValueType& type, PyObject* object) {
+  // Enough for any type without items.
+  Word few[kFirstExtent + (2 * kMaxRank)];
+  if (type.items.empty()) return Unboxer(few).Read(type, object);
+  if (type.form == Form::kTuple) {
+    if (!PyTuple_CheckExact(object) ||
+        static_cast<size_t>(PyTuple_GET_SIZE(object)) != type.items.size()) {
+      return false;
+    }
+    return std::equal(type.items.begin(), type.items.end(), PySequence_Fast_ITEMS(object), Matches);
+  }
+  std::vector<Word> many(TotalWords(type));
+  return Unboxer(many.data()).Read(type, object);
+}
+
+}  // namespace seamjit::interp

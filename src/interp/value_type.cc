@@ -1,0 +1,143 @@
+#include "interp/value_type.h"
+
+#include <algorithm>
+
+namespace seamjit::interp {
+namespace {
+
+using ir::Type;
+
+std::vector<Type> ScalarParts(Kinds kinds) {
+  std::vector<Type> parts(4, Type::kVoid);
+  if (!IsSingle(kinds)) parts[kTag] = Type::kI64;
+  if ((kinds & kIntegers) != 0) parts[kInteger] = In(kWideInt, kinds) ? Type::kI128 : Type::kI64;
+  if ((kinds & (kFloats | kComplexes)) != 0) {
+    parts[kReal] = Within(kinds & kNumbers, kSingles) ? Type::kF32 : Type::kF64;
+  }
+  if ((kinds & kComplexes) != 0) parts[kImaginary] = parts[kReal];
+  return parts;
+}
+
+bool MaybeUnbound(const ValueType& type) {
+  return type.form == Form::kDead || type.maybe_unbound ||
+         (type.form == Form::kScalar && In(kUnboundKind, type.kinds));
+}
+
+bool IsUnbound(const ValueType& type) {
+  return type.form == Form::kDead ||
+         (type.form == Form::kScalar && type.kinds == Only(kUnboundKind));
+}
+
+PyObject* ExactType(const ValueType& type) {
+  if (type.form == Form::kArray) return reinterpret_cast<PyObject*>(&PyArray_Type);
+  return type.form == Form::kObject ? type.constant : nullptr;
+}
+
+ValueType JoinAsObjects(const ValueType& a, const ValueType& b) {
+  ValueType joined{{.maybe_unbound = MaybeUnbound(a) || MaybeUnbound(b)}};
+  if (IsUnbound(a)) {
+    joined.constant = ExactType(b);
+  } else if (IsUnbound(b) || ExactType(a) == ExactType(b)) {
+    joined.constant = ExactType(a);
+  }
+  return joined;
+}
+
+void JoinArrays(TypeHead& joined, const TypeHead& other) {
+  joined.writable &= other.writable;
+  if (joined.layout != other.layout) joined.layout = Layout::kStrided;
+  if (joined.unit_axis != other.unit_axis) joined.unit_axis = ir::kNone;
+  if (joined.alias_set != other.alias_set) joined.alias_set = 0;
+  for (int axis = 0; axis < joined.rank(); ++axis) {
+    if (joined.extents[axis] != other.extents[axis]) joined.extents[axis] = kAnyExtent;
+  }
+}
+
+}  // namespace
+
+std::vector<Type> PartTypes(const TypeHead& type) {
+  const Type origin = type.has_origin ? Type::kObject : Type::kVoid;
+  switch (type.form) {
+    case Form::kObject:
+      return {Type::kObject};
+    case Form::kScalar:
+      return ScalarParts(type.kinds);
+    case Form::kArray: {
+      std::vector<Type> parts = {Type::kObject, Type::kBool, Type::kPtr};
+      parts.resize(kFirstExtent + (2 * type.extents.size()), Type::kI64);
+      return parts;
+    }
+    case Form::kTuple:
+    case Form::kSlice:
+    case Form::kMethod:
+      return {origin};
+    case Form::kRange:
+      return {origin, Type::kI64, Type::kI64, Type::kI64};
+    case Form::kRangeIterator:
+      return {Type::kI64, Type::kI64, Type::kI64, Type::kI64};
+    case Form::kSequenceIterator:
+    case Form::kEnumerate:
+      return {Type::kI64};
+    default:
+      return {};
+  }
+}
+
+int WordsFor(Type part) {
+  if (part == Type::kVoid) return 0;
+  return part == Type::kI128 ? 2 : 1;
+}
+
+int WordCount(const TypeHead& type) {
+  int count = 0;
+  for (const Type part : PartTypes(type)) count += WordsFor(part);
+  return count;
+}
+
+ValueType Join(const ValueType& a, const ValueType& b) {
+  if (a == b) return a;
+  if (a.form == Form::kScalar && b.form == Form::kScalar) {
+    return ScalarType(Unite(a.kinds, b.kinds));
+  }
+  if (a.form != b.form || a.form == Form::kObject || a.kinds != b.kinds ||
+      a.constant != b.constant || a.rank() != b.rank() || a.items.size() != b.items.size()) {
+    return JoinAsObjects(a, b);
+  }
+  ValueType joined = a;
+  joined.has_origin |= b.has_origin;
+  joined.boxed &= b.boxed;
+  JoinArrays(joined, b);
+  for (size_t i = 0; i < a.items.size(); ++i) {
+    joined.items[i] = Join(a.items[i], b.items[i]);
+    // An iterator is only native over something native.
+    const bool lost = joined.items[i].form == Form::kObject && joined.items[i] != a.items[i];
+    if (lost && a.form != Form::kTuple && a.form != Form::kSlice) return JoinAsObjects(a, b);
+  }
+  return joined;
+}
+
+std::string Describe(const ValueType& type) {
+  std::string text;
+  const auto add = [&](const std::string& piece, const char* separator) {
+    text += (text.empty() ? "" : separator) + piece;
+  };
+  switch (type.form) {
+    case Form::kScalar:
+      for (const Kind kind : Members(type.kinds)) add(InfoOf(kind).name, "|");
+      return text;
+    case Form::kArray:
+      for (const int64_t extent : type.extents) {
+        add(extent == kAnyExtent ? ":" : std::to_string(extent), ",");
+      }
+      return std::string(InfoOf(type.dtype()).name) + "[" + text + "]";
+    case Form::kTuple:
+      for (const ValueType& item : type.items) add(Describe(item), ", ");
+      return "(" + text + ")";
+    case Form::kRange:
+      return "range";
+    default:
+      return "object";
+  }
+}
+
+}  // namespace seamjit::interp

@@ -1,0 +1,84 @@
+// What compiled code knows about a Python value, and the machine words that hold the rest.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "interp/kinds.h"
+#include "ir/graph.h"
+
+namespace seamjit::interp {
+
+// Each form lists its parts, then its items.
+enum class Form : uint8_t {
+  kDead,              // A variable that is never read again and holds nothing worth keeping.
+  kUntouched,         // One that stays in the executor's frame.
+  kObject,            // object
+  kConstant,          //
+  kScalar,            // tag, integer, real, imaginary: those that its kinds need
+  kArray,             // owner, whether the owner is the array itself, data, extents, strides
+  kTuple,             // origin; the items
+  kSlice,             // origin; start, stop, step
+  kRange,             // origin, start, stop, step
+  kMethod,            // origin; the array or object that it is bound to
+  kRangeIterator,     // index, count, start, step
+  kSequenceIterator,  // index; the array, tuple or list
+  kEnumerate,         // count; the iterator
+  kZip,               // ; the iterators
+  kPending,           // An array that is not computed yet. It never leaves the specialiser.
+};
+
+enum class Layout : uint8_t { kStrided, kC, kFortran };
+
+enum ScalarPart : uint8_t { kTag, kInteger, kReal, kImaginary };
+enum ArrayPart : uint8_t { kOwner, kIsOwner, kData, kFirstExtent };
+enum RangePart : uint8_t { kOrigin, kRangeStart, kRangeStop, kRangeStep };
+enum IteratorPart : uint8_t { kIndex, kCount, kFirst, kStep };
+
+constexpr int64_t kAnyExtent = -1;
+constexpr int64_t kMaxFixedExtent = 4;
+constexpr size_t kMaxTupleItems = 24;
+constexpr int kMaxRank = 8;
+// Ranges within this limit can be counted and stepped through without overflow.
+constexpr int64_t kRangeLimit = int64_t{1} << 61;
+
+// A type without the types of its items.
+struct TypeHead {
+  Form form = Form::kObject;
+  Kinds kinds = 0;  // Of a scalar, or the one dtype of an array.
+  // A kConstant's value, a kObject's exact type if that is known, or a kMethod's name.
+  PyObject* constant = nullptr;
+  bool maybe_unbound = false;  // Of a kObject.
+  // The origin is the Python object that a value was unboxed from or boxed to, which keeps its
+  // identity. Where the part exists it may still be null.
+  bool has_origin = false;
+  bool boxed = false;     // The origin is known to be there, or the array to be its own owner.
+  bool writable = false;  // Known to be.
+  Layout layout = Layout::kStrided;
+  int unit_axis = ir::kNone;  // An axis whose stride is the item size.
+  int alias_set = 0;
+  std::vector<int64_t> extents = {};
+
+  [[nodiscard]] Kind dtype() const { return FirstOf(kinds); }
+  [[nodiscard]] int rank() const { return static_cast<int>(extents.size()); }
+  bool operator==(const TypeHead&) const = default;
+};
+
+struct ValueType : TypeHead {
+  std::vector<ValueType> items = {};
+  bool operator==(const ValueType&) const = default;
+};
+
+inline ValueType ScalarType(Kinds kinds) { return {{.form = Form::kScalar, .kinds = kinds}}; }
+
+// One entry for each part that the form lists; kVoid for a part that this type does without.
+// In a union with a float or a complex kind, `real` holds the value of the integer kinds too.
+std::vector<ir::Type> PartTypes(const TypeHead& type);
+int WordsFor(ir::Type part);
+int WordCount(const TypeHead& type);
+
+// The least type that holds the values of both.
+ValueType Join(const ValueType& a, const ValueType& b);
+std::string Describe(const ValueType& type);
+
+}  // namespace seamjit::interp
