@@ -22,9 +22,16 @@ def main():
     parser.add_argument("--jobs", type=int, default=1, help="worker processes")
     parser.add_argument("--max-failures", type=int, default=10, help="stop after this many")
     parser.add_argument("--shrink", action="store_true", help="cut failing programs down")
+    parser.add_argument(
+        "--max-compilations",
+        type=int,
+        metavar="N",
+        help="stop compiling a program after the call that reaches N: faster, but shallower",
+    )
     args = parser.parse_args()
+    options = {"max_compilations": args.max_compilations}
     if args.debug:
-        program = generate(args.seed)
+        program = generate(args.seed, **options)
         print(program.source(), *calls(args.seed), sep="\n", flush=True)
         failure = run(program).failure
         print(failure or "passed")
@@ -35,6 +42,7 @@ def main():
         jobs=args.jobs,
         max_failures=args.max_failures,
         shrinking=args.shrink,
+        **options,
     )
     print(tally)
     return bool(tally.failed_seeds)

@@ -35,7 +35,7 @@ class Tally:
         )
 
 
-def run_campaign(seeds, *, seconds, jobs=1, max_failures=10, shrinking=False):
+def run_campaign(seeds, *, seconds, jobs=1, max_failures=10, shrinking=False, **options):
     """Try `seeds` in order until they, the time or the allowed failures run out."""
     seeds, tally, lock = iter(seeds), Tally(), threading.Lock()
     deadline = time.monotonic() + seconds
@@ -49,7 +49,7 @@ def run_campaign(seeds, *, seconds, jobs=1, max_failures=10, shrinking=False):
     def work():
         with contextlib.closing(Worker()) as worker:
             for seed in iter(next_seed, None):
-                program = generate(seed)
+                program = generate(seed, **options)
                 verdict = worker.run(program)
                 report = verdict.failure and _report(worker, program, verdict.failure, shrinking)
                 with lock:

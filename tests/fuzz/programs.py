@@ -50,13 +50,14 @@ class Program:
     seed: int
     warmup: int
     functions: str
+    max_compilations: int | None = None
 
     def source(self):
         body = "\n".join(indent([*self.functions.splitlines(), "return f"]))
         return f"{PRELUDE}{body}\nf = make(2)\n"
 
 
-def generate(seed):
+def generate(seed, **options):
     rng = random.Random(seed)
     lines, helpers = [], []
     if rng.random() < 0.35:
@@ -70,7 +71,7 @@ def generate(seed):
     start = rng.choice(["0, 0", "0.0, 1", "t[0], n", "a[0], -3"])
     body = [f"v, y, q = a[1:], {start}", *body, f"return {results}"]
     lines += ["def f(a, b, m, t, n, x, p):", *indent(body)]
-    return Program(seed, rng.choice([0, 0, 0, 0, 0, 0, 10, 50]), "\n".join(lines))
+    return Program(seed, rng.choice([0, 0, 0, 0, 0, 0, 10, 50]), "\n".join(lines), **options)
 
 
 def calls(seed):

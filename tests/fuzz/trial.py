@@ -3,10 +3,11 @@
 import dataclasses
 import linecache
 import multiprocessing
+import os
 
 import seamjit
 from tests.fuzz.programs import calls
-from tests.support.checks import warmup
+from tests.support.checks import NEVER, warmup
 from tests.support.compare import difference
 from tests.support.observe import observe
 from tests.support.sources import compile_source, run_module
@@ -28,18 +29,30 @@ def run(program):
     plain, compiled = run_module(code), run_module(code)
     jitted = seamjit.jit(compiled["f"])
     verdict = Verdict()
-    with warmup(program.warmup):
-        for args in calls(program.seed):
+    for args, work in _schedule(program, jitted):
+        with warmup(work):
             want, got = observe(plain["f"], *args), observe(jitted, *args)
-            verdict.calls += 1
-            verdict.calls_that_raised += want.raised is not None
-            found = difference(want, got) or difference(_state(plain), _state(compiled))
-            if found:
-                verdict.failure = f"call {verdict.calls}: {found}\narguments: {args!r}"
-                break
+        verdict.calls += 1
+        verdict.calls_that_raised += want.raised is not None
+        found = difference(want, got) or difference(_state(plain), _state(compiled))
+        if found:
+            verdict.failure = f"call {verdict.calls}: {found}\narguments: {args!r}"
+            break
     verdict.entered_machine_code = jitted.stats().native_entries > 0
     linecache.cache.pop(code.co_filename, None)
     return verdict
+
+
+def _schedule(program, jitted):
+    """Each call's arguments and warm-up."""
+    limit, arguments = program.max_compilations, calls(program.seed)
+    if limit is None:
+        yield from ((args, program.warmup) for args in arguments)
+        return
+    # What the executor has not seen is left out of machine code, so let it look first.
+    yield from ((args, NEVER) for args in arguments[: 1 + program.seed % 3])
+    for args in arguments:
+        yield args, program.warmup if jitted.stats().compilations < limit else NEVER
 
 
 def _state(module):
@@ -94,6 +107,7 @@ class Worker:
         context = multiprocessing.get_context("spawn")
         self._connection, child_end = context.Pipe()
         self._process = context.Process(target=_serve, args=(child_end,), daemon=True)
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # The child reads it as it imports NumPy.
         self._process.start()
         child_end.close()
         self._connection.recv()
