@@ -11,6 +11,7 @@
 #include "exec/activation.h"
 #include "exec/array_kernels.h"
 #include "exec/generic_op.h"
+#include "exec/settings.h"
 #include "interp/boxing.h"
 #include "interp/object_layout.h"
 #include "interp/unboxing.h"
@@ -45,6 +46,12 @@ void Exit(Activation* activation, int64_t graph, int64_t snapshot, int64_t blame
   for (int64_t i = 0; i < release_count; ++i) Py_XDECREF(held[i]);
 }
 
+bool SparesCheck(Activation* activation) {
+  if (settings.checks_until_exit <= 0 || --settings.checks_until_exit > 0) return true;
+  activation->forced = true;
+  return false;
+}
+
 bool Safepoint(Activation* activation, int64_t site_number) {
   activation->fuel_spent += kFuel;
   activation->fuel = kFuel;
@@ -64,7 +71,8 @@ PyObject* Box(Activation* activation, int64_t type_number) {
 
 bool Unbox(Activation* activation, int64_t type_number) {
   interp::Unboxer unboxer(activation->words);
-  if (!unboxer.Read(activation->spec.types[type_number], Objects(activation->words)[0])) {
+  if (!unboxer.Read(activation->spec.types[type_number], Objects(activation->words)[0]) ||
+      !SparesCheck(activation)) {
     return false;
   }
   unboxer.Commit();
@@ -255,6 +263,7 @@ std::span<const Symbol> RuntimeSymbols() {
       {"seamjit_release", Address(Release)},
       {"seamjit_exit", Address(Exit)},
       {"seamjit_safepoint", Address(Safepoint)},
+      {"seamjit_spares_check", Address(SparesCheck)},
       {"seamjit_rt_box", Address(Box)},
       {"seamjit_rt_unbox", Address(Unbox)},
       {"seamjit_rt_execute", Address(Execute)},

@@ -125,7 +125,7 @@ Region::Outcome Region::Run(PyObject** registers, ThreadState& thread, PyObject*
       activation.fuel_spent + kFuel - activation.fuel;
   if (returned) {
     result = static_cast<PyObject*>(words[0].pointer);
-  } else {
+  } else if (!activation.forced) {
     Learn(activation);
   }
   for (size_t i = 0; i < input_count; ++i) Py_DECREF(values[i]);

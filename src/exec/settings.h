@@ -10,6 +10,11 @@ struct Settings {
   int64_t warmup = 100'000;
   // Verify every graph, and stop the process on a fault in the compiler.
   bool testing = false;
+  // For tests: a jitted function that has been compiled this often is compiled no more.
+  int64_t max_compilations = INT64_MAX;
+  // For tests: code compiled while this is not negative counts it down at every check that it can
+  // resume from, and the check that brings it to zero fails.
+  int64_t checks_until_exit = -1;
 };
 
 inline Settings settings;

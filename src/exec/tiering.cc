@@ -77,6 +77,7 @@ bool TryCompile(Unit& unit, EntryPoint& entry, PyObject* const* registers,
 
 bool IsHot(const Unit& unit, const EntryPoint& entry, const ThreadState& thread) {
   if (entry.compiling || entry.attempts >= kMaxAttempts) return false;
+  if (unit.program.stats.compilations >= settings.max_compilations) return false;
   if (settings.warmup == 0) {
     return entry.attempts == 0 || entry.heat >= (int64_t{1} << (2 * entry.fruitless_attempts));
   }

@@ -26,10 +26,13 @@ def main():
         "--max-compilations",
         type=int,
         metavar="N",
-        help="stop compiling a program after the call that reaches N: faster, but shallower",
+        help="compile each program at most N times: faster, but shallower",
+    )
+    parser.add_argument(
+        "--force-exits", action="store_true", help="also make each check of one call fail in turn"
     )
     args = parser.parse_args()
-    options = {"max_compilations": args.max_compilations}
+    options = {"max_compilations": args.max_compilations, "forces_exits": args.force_exits}
     if args.debug:
         program = generate(args.seed, **options)
         print(program.source(), *calls(args.seed), sep="\n", flush=True)

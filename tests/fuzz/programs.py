@@ -51,6 +51,7 @@ class Program:
     warmup: int
     functions: str
     max_compilations: int | None = None
+    forces_exits: bool = False
 
     def source(self):
         body = "\n".join(indent([*self.functions.splitlines(), "return f"]))

@@ -1,19 +1,23 @@
 """Runs one program plainly and jitted, in a worker process that may crash or hang."""
 
+import contextlib
 import dataclasses
+import itertools
 import linecache
 import multiprocessing
 import os
 
 import seamjit
 from tests.fuzz.programs import calls
-from tests.support.checks import NEVER, warmup
+from tests.support.checks import NEVER, max_compilations, warmup
 from tests.support.compare import difference
+from tests.support.forcing import force_each_exit, forcible_checks
 from tests.support.observe import observe
 from tests.support.sources import compile_source, run_module
 
 TIME_LIMIT = 30
 PROGRAMS_PER_WORKER = 1000
+MAX_FORCED_EXITS = 400
 
 
 @dataclasses.dataclass
@@ -28,31 +32,33 @@ def run(program):
     code = compile_source(program.source())
     plain, compiled = run_module(code), run_module(code)
     jitted = seamjit.jit(compiled["f"])
-    verdict = Verdict()
-    for args, work in _schedule(program, jitted):
-        with warmup(work):
-            want, got = observe(plain["f"], *args), observe(jitted, *args)
+    arguments, verdict = calls(program.seed), Verdict()
+
+    def compare(args):
+        want, got = observe(plain["f"], *args), observe(jitted, *args)
         verdict.calls += 1
         verdict.calls_that_raised += want.raised is not None
         found = difference(want, got) or difference(_state(plain), _state(compiled))
-        if found:
-            verdict.failure = f"call {verdict.calls}: {found}\narguments: {args!r}"
-            break
+        return found and f"call {verdict.calls}: {found}\narguments: {args!r}"
+
+    def failures():
+        if program.max_compilations:
+            # What the executor has not seen is left out of machine code, so let it look first.
+            with warmup(NEVER):
+                yield from map(compare, arguments[: 1 + program.seed % 3])
+        with warmup(program.warmup), max_compilations(program.max_compilations or NEVER):
+            yield from map(compare, arguments)
+        if program.forces_exits:
+            forced = force_each_exit(lambda: compare(arguments[0]))
+            for check, found in itertools.islice(forced, MAX_FORCED_EXITS):
+                yield found and f"with check {check} forced to fail, {found}"
+
+    checks = forcible_checks() if program.forces_exits else contextlib.nullcontext()
+    with checks, contextlib.closing(failures()) as found:
+        verdict.failure = next(filter(None, found), None)
     verdict.entered_machine_code = jitted.stats().native_entries > 0
     linecache.cache.pop(code.co_filename, None)
     return verdict
-
-
-def _schedule(program, jitted):
-    """Each call's arguments and warm-up."""
-    limit, arguments = program.max_compilations, calls(program.seed)
-    if limit is None:
-        yield from ((args, program.warmup) for args in arguments)
-        return
-    # What the executor has not seen is left out of machine code, so let it look first.
-    yield from ((args, NEVER) for args in arguments[: 1 + program.seed % 3])
-    for args in arguments:
-        yield args, program.warmup if jitted.stats().compilations < limit else NEVER
 
 
 def _state(module):

@@ -25,13 +25,23 @@ WHOLLY_NATIVE = Activity(native_entries=1, exits=0, fallback_calls=0)
 
 
 @contextlib.contextmanager
-def warmup(work):
-    """Act as if SEAMJIT_WARMUP were `work`."""
-    previous = _core.set_warmup(work)
+def setting(exchange, value):
+    """Change one of the core's settings for a while."""
+    previous = exchange(value)
     try:
         yield
     finally:
-        _core.set_warmup(previous)
+        exchange(previous)
+
+
+def warmup(work):
+    """Act as if SEAMJIT_WARMUP were `work`."""
+    return setting(_core.set_warmup, work)
+
+
+def max_compilations(count):
+    """Stop compiling any function that has been compiled `count` times."""
+    return setting(_core.set_max_compilations, count)
 
 
 def activity_of(jitted, call):

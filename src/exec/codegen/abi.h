@@ -26,6 +26,7 @@ constexpr const char* kEntrySymbol = "seamjit_entry";
 //   void seamjit_retain(void* object)                        both accept null
 //   void seamjit_release(NativeContext*, void* object)
 //   bool seamjit_safepoint(NativeContext*, int64_t site)     refuels; false means exit
+//   bool seamjit_spares_check(NativeContext*)                in tests only; false means exit
 //   void seamjit_exit(NativeContext*, int64_t graph, int64_t snapshot, int64_t blame, int64_t
 //   releases)
 // An exit first writes its snapshot's values to the words, and then its `releases` objects.

@@ -11,6 +11,7 @@
 #include "exec/codegen/llvm_syntax.h"
 #include "exec/codegen/module_parts.h"
 #include "exec/codegen/value_ops.h"
+#include "exec/settings.h"
 #include "ir/cfg.h"
 
 namespace seamjit::exec {
@@ -36,6 +37,17 @@ size_t WordsOf(Type type) { return type == Type::kI128 ? 2 : 1; }
 
 void AddIncoming(std::string& phi, std::string_view value, std::string_view label) {
   phi += Concat(phi.empty() ? "" : ", ", "[", value, ", %", label, "]");
+}
+
+// A guard on the outcome of a call that changes things cannot fail once that call has succeeded.
+bool CanBeForcedToExit(const ir::Graph& graph, const ir::Op& op) {
+  if (op.code != Opcode::kGuard) {
+    return (ir::EffectsOf(op.code) & ir::kExits) != 0 && op.code != Opcode::kExit &&
+           op.code != Opcode::kLoopEntry;
+  }
+  const Opcode tested = graph.ops[op.operands[0]].code;
+  return tested != Opcode::kCallNative && tested != Opcode::kUnbox &&
+         tested != Opcode::kArrayKernel;
 }
 
 // Writes one graph as one function.
@@ -123,6 +135,7 @@ class FunctionWriter {
 
   void WriteOp(ValueId id) {
     const ir::Op& op = graph_.ops[id];
+    if (settings.checks_until_exit >= 0 && CanBeForcedToExit(graph_, op)) WriteForcedExit(id);
     switch (op.code) {
       case Opcode::kConst:
       case Opcode::kLoopEntry:
@@ -267,6 +280,13 @@ class FunctionWriter {
     const std::string exit = ExitLabel(graph_.ops[id].exit);
     Line("br i1 ", condition, ", label %after", id, ", label %", exit, module_.RarelyTakes(1));
     StartBlock(Concat("after", id));
+  }
+
+  void WriteForcedExit(ValueId id) {
+    module_.Declare("zeroext i1", "seamjit_spares_check", "ptr");
+    const std::string spared = Compute("call zeroext i1 @seamjit_spares_check(ptr %context)");
+    Line("br i1 ", spared, ", label %spared", id, ", label %", ExitLabel(graph_.ops[id].exit));
+    StartBlock(Concat("spared", id));
   }
 
   // The block that leaves through `exit`. The current block must branch to it, once.

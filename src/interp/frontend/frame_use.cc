@@ -11,9 +11,9 @@ namespace seamjit::interp {
 namespace {
 
 // As a name or as an attribute.
-constexpr auto kFrameReaders =
-    std::to_array<std::string_view>({"locals", "eval", "exec", "breakpoint", "_getframe",
-                                     "currentframe", "f_locals", "query", "evaluate"});
+constexpr auto kFrameReaders = std::to_array<std::string_view>(
+    {"locals", "eval", "exec", "breakpoint", "_getframe", "currentframe", "f_locals", "tb_frame",
+     "settrace", "query", "evaluate"});
 // These read the frame unless they are given arguments.
 constexpr auto kBareFrameReaders = std::to_array<std::string_view>({"vars", "dir"});
 

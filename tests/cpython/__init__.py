@@ -1,0 +1,1 @@
+"""CPython's own language tests, with every test function jitted."""
