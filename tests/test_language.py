@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from seamjit import jit
-from tests.support.checks import WARM_CALLS, assert_agrees, assert_warms_to
-from tests.support.sources import compile_source, run_module
+from tests.support.checks import WARM_CALLS, assert_agrees, assert_compiled, assert_warms_to
+from tests.support.sources import compile_source, jit_body, run_module
 
 PRELUDE = """
 G = 0
@@ -255,3 +255,9 @@ def test_a_helper_arrives_in_a_script_as_its_python_object():
         assert all(entry["local"] is entry["global"] is divide for entry in seen)
     assert "py.execute" in f.graph()
     assert f.stats().native_entries
+
+
+@pytest.mark.parametrize("iterable", ["()", "rest", "enumerate(rest)", "zip(range(n), rest)"])
+def test_a_loop_over_an_empty_tuple_runs_its_else(iterable):
+    body = f"for _ in {iterable}:\n    n += 1\nelse:\n    n *= 2\nreturn n"
+    assert_compiled(jit_body("n, *rest", body), 3)

@@ -25,7 +25,7 @@ Ref RangeIterator(Tracer& t, Id count, Id first, Id step) {
 
 bool StepIfLeft(Tracer& t, Id index, Id count, std::vector<BlockId>& ends) {
   const Id is_left = t.Lt(index, count);
-  if (t.KnownInt(is_left) == 0) {
+  if (t.KnownInt(is_left) == 0 || t.KnownInt(count) == 0) {
     ends.push_back(t.block);
     return false;
   }
