@@ -6,6 +6,7 @@
 #include "exec/native_runtime.h"
 #include "exec/settings.h"
 #include "interp/unboxing.h"
+#include "ir/passes/pin_effects.h"
 
 namespace seamjit::exec {
 namespace {
@@ -22,6 +23,7 @@ size_t MostUnboxedWords(const RegionSpec& spec) {
 LlvmModule Optimise(const RegionSpec& spec, ir::PassContext context) {
   std::vector<ir::Graph> graphs = spec.graphs;
   context.verify = settings.testing;
+  ir::SummariseCalls(graphs);
   for (ir::Graph& graph : graphs) {
     if (context.observe) context.observe("specialise", graph);
     ir::RunPipeline(ir::Level::kSpecialised, graph, context);

@@ -2,6 +2,7 @@
 // is run by the executor. A specialised graph is made from it for one region, and is compiled.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -74,6 +75,26 @@ struct Exit {
   std::vector<ValueId> releases = {};
 };
 
+// A resource whose reads and writes are ordered among themselves. See passes/pin_effects.h.
+struct Chain {
+  Resource resource = kHeap;
+  int64_t alias_set = 0;
+  auto operator<=>(const Chain&) const = default;
+};
+
+// A control token: one state of a chain's resource.
+struct Token {
+  int32_t chain = kNone;  // Index in Graph::chains.
+  int32_t version = 0;    // 0 on entry to the graph.
+  auto operator<=>(const Token&) const = default;
+};
+
+// The token that a block starts with, where its edges bring different ones.
+struct Merge {
+  Token token;
+  std::vector<Token> incoming = {};  // Each once, in order.
+};
+
 struct Op {
   Opcode code = Opcode::kParam;
   Type type = Type::kVoid;
@@ -84,6 +105,11 @@ struct Op {
   std::vector<Edge> arms = {};  // Of a terminator.
   Exit exit = {};               // Of an op with kExits.
   Span span = {};
+  // Of a call.native: what its callee reads and writes, if that is known.
+  std::optional<Effects> summary = {};
+  // In a pinned graph: the token of each chain that it touches, and a new one for each it writes.
+  std::vector<Token> after = {};
+  std::vector<Token> gives = {};
 };
 
 struct Block {
@@ -91,6 +117,7 @@ struct Block {
   std::vector<ValueId> ops;  // The last one, and no other, is a terminator.
   // Where an exception raised in this block goes, as that block's only parameter. Generic only.
   BlockId handler = kNone;
+  std::vector<Merge> merges = {};
 };
 
 // A script that CPython runs: why it has no op of its own, and what it may do.
@@ -109,7 +136,9 @@ struct Graph {
   std::vector<Snapshot> snapshots;
   std::vector<std::string> script_reasons;  // By script number.
   std::vector<FallbackRecord> fallbacks;    // Set by interpret-to-execute.
+  std::vector<Chain> chains;                // Set by pin-effects.
 
+  [[nodiscard]] bool IsPinned() const { return !chains.empty(); }
   BlockId AddBlock();
   ValueId AddParam(BlockId block, Type type);
   // Adds an op that is in no block yet. References into `ops` do not survive this.

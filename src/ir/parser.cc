@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "ir/printer.h"
+#include "ir/tokens.h"
 
 namespace seamjit::ir {
 namespace {
@@ -127,6 +128,11 @@ class Parser {
     in_.Expect("@");
     graph_.name = in_.Name();
     if (in_.TakeWord("locals")) graph_.locals = ReadNames("(", ")");
+    if (in_.TakeWord("chains")) {
+      for (const std::string& name : ReadNames("(", ")")) {
+        graph_.chains.push_back(Known(ChainNamed(name), "chain", name));
+      }
+    }
     in_.Expect("{");
     for (in_.EndLine(); !in_.Take("}"); in_.EndLine()) {
       if (in_.AtEnd()) in_.Fail("the graph is not closed with '}'");
@@ -207,6 +213,19 @@ class Parser {
     return values;
   }
 
+  Token ReadToken() {
+    for (int32_t chain = 0; chain < std::ssize(graph_.chains); ++chain) {
+      if (in_.Take(NameOf(graph_.chains[chain]) + ".")) return {chain, in_.Number<int32_t>()};
+    }
+    in_.Fail("unknown token '" + in_.Name() + "'");
+  }
+
+  std::vector<Token> ReadTokens() {
+    std::vector<Token> tokens;
+    ReadList("(", ")", [&] { tokens.push_back(ReadToken()); });
+    return tokens;
+  }
+
   // Reads an index, and grows `table` to hold it.
   template <typename Table>
   int32_t ReadIndex(Table& table) {
@@ -235,6 +254,8 @@ class Parser {
       const std::string name = in_.Name();
       if (in_.Sees(":") || in_.Sees("(") || in_.Sees("handler")) {
         ReadLabel(name);
+      } else if (name == "merge" && block_ != kNone) {
+        graph_.blocks[block_].merges.push_back({ReadToken(), ReadTokens()});
       } else {
         ReadOp(graph_.Add({}), name);
       }
@@ -272,6 +293,9 @@ class Parser {
       if (in_.Sees("(")) arm.arguments = ReadValues();
     }
     if (in_.TakeWord("exit") || in_.Sees("@s")) op.exit = ReadExit();
+    if (in_.TakeWord("effects")) op.summary = in_.Number<Effects>();
+    if (in_.TakeWord("after")) op.after = ReadTokens();
+    if (in_.TakeWord("gives")) op.gives = ReadTokens();
     op.span = ReadSpan();
     graph_.ops[id] = std::move(op);
     graph_.blocks[block_].ops.push_back(id);

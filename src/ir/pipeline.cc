@@ -8,6 +8,7 @@
 #include "ir/passes/hoist_safepoints.h"
 #include "ir/passes/insert_releases.h"
 #include "ir/passes/interpret_to_execute.h"
+#include "ir/passes/pin_effects.h"
 #include "ir/passes/remove_dead.h"
 #include "ir/passes/share_values.h"
 #include "ir/passes/simplify.h"
@@ -31,14 +32,20 @@ constexpr auto kPipeline = std::to_array<Pass>({
     {"share-values", Level::kSpecialised, ShareValues},
     // Again: arguments that were only equal are now the same value.
     {"simplify", Level::kSpecialised, Simplify},
-    // Before hoist-guards: a safepoint in a loop pins its heap loads.
+    // Before hoist-guards: a safepoint in a loop pins its loads.
     {"hoist-safepoints", Level::kSpecialised, HoistSafepoints},
+    // After hoist-safepoints, the last pass that moves a writer.
+    {"pin-effects", Level::kSpecialised, PinEffects},
+    // Again: tokens tell which loads are the same.
+    {"share-values", Level::kSpecialised, ShareValues},
     // Once only: a second run would not know which exact ops the first one had speculated.
     {"hoist-guards", Level::kSpecialised, HoistGuards},
-    // After hoist-guards: its loops are no longer plain counted ones.
-    {"thin-safepoints", Level::kSpecialised, ThinSafepoints},
     // Again: checks from different arms and loops have met in the preheaders.
     {"share-values", Level::kSpecialised, ShareValues},
+    // The passes that follow change edges and writers.
+    {"unpin-effects", Level::kSpecialised, UnpinEffects},
+    // After hoist-guards: its loops are no longer plain counted ones.
+    {"thin-safepoints", Level::kSpecialised, ThinSafepoints},
     // After hoisting, which needs the loop.entry markers.
     {"remove-dead", Level::kSpecialised, RemoveDead},
     // Last: it depends on the final lifetimes.

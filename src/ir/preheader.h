@@ -30,6 +30,10 @@ class Preheader {
   ValueId Integer(int64_t number);
   // The most passes that the tests allow, which is not positive for an empty loop.
   ValueId Trips(std::span<const CountedTest> tests, int32_t site);
+  // That of the loop.entry. Its site takes the blame for tests that belong to no check.
+  [[nodiscard]] const Exit& exit() const {
+    return graph_.ops[graph_.blocks[block_].ops.end()[-2]].exit;
+  }
 
  private:
   Preheader(Graph& graph, std::vector<BlockId>& home, BlockId block)

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "ir/cfg.h"
+#include "ir/tokens.h"
 
 namespace seamjit::ir {
 namespace {
@@ -51,6 +52,9 @@ class Printer {
   void WriteGraph() {
     out_ << "func @" << Name(graph_.name);
     if (!graph_.locals.empty()) WriteNames(" locals(", graph_.locals, ")");
+    if (graph_.IsPinned()) {
+      WriteList(" chains(", graph_.chains, ")", [&](const Chain& chain) { out_ << NameOf(chain); });
+    }
     out_ << " {\n";
     for (BlockId block : cfg_.order) WriteBlock(block);
     for (size_t number = 0; number < graph_.script_reasons.size(); ++number) {
@@ -77,6 +81,9 @@ class Printer {
       if (!arm.arguments.empty()) WriteValues("(", arm.arguments, ")");
     });
     if (op.exit.snapshot != kNone) WriteExit(op);
+    if (op.summary) out_ << " effects " << *op.summary;
+    if (!op.after.empty()) WriteTokens(" after(", op.after);
+    if (!op.gives.empty()) WriteTokens(" gives(", op.gives);
     WriteSpan(op.span);
   }
 
@@ -115,6 +122,15 @@ class Printer {
     WriteList(open, names, close, [&](const std::string& name) { out_ << Name(name); });
   }
 
+  void WriteToken(Token token) {
+    const bool defined = token.chain >= 0 && token.chain < std::ssize(graph_.chains);
+    out_ << (defined ? NameOf(graph_.chains[token.chain]) : "undefined") << '.' << token.version;
+  }
+
+  void WriteTokens(const char* open, const std::vector<Token>& tokens) {
+    WriteList(open, tokens, ")", [&](Token token) { WriteToken(token); });
+  }
+
   void WriteBlock(BlockId id) {
     const Block& block = graph_.blocks[id];
     out_ << Label(id);
@@ -123,6 +139,12 @@ class Printer {
     }
     if (block.handler != kNone) out_ << " handler " << Label(block.handler);
     out_ << ":\n";
+    for (const Merge& merge : block.merges) {
+      out_ << "  merge ";
+      WriteToken(merge.token);
+      WriteTokens("(", merge.incoming);
+      out_ << '\n';
+    }
     for (ValueId op : block.ops) {
       out_ << "  ";
       WriteOp(op);

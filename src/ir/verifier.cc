@@ -7,6 +7,7 @@
 
 #include "ir/cfg.h"
 #include "ir/printer.h"
+#include "ir/tokens.h"
 
 namespace seamjit::ir {
 namespace {
@@ -82,6 +83,7 @@ class Verifier {
 
   void Run() {
     for (BlockId block : cfg_.order) CheckBlock(block);
+    CheckTokens();
   }
 
  private:
@@ -218,10 +220,56 @@ class Verifier {
     }
   }
 
+  // Replays each chain. A graph that is not pinned has none, and so may have no token.
+  void CheckTokens() {
+    std::vector<ChainState> at_start(graph_.blocks.size());
+    std::vector<ChainState> at_end(graph_.blocks.size());
+    for (BlockId block : cfg_.order) {
+      block_ = block;
+      op_ = kNone;
+      ChainState state = StateOnEntry(graph_);
+      for (Token& token : state) token = IncomingTokens(cfg_, at_end, block, token.chain)[0];
+      for (const Merge& merge : graph_.blocks[block].merges) Give(merge.token, state);
+      at_start[block] = state;
+      for (ValueId id : graph_.blocks[block].ops) CheckTokensOf(id, state);
+      at_end[block] = std::move(state);
+    }
+    op_ = kNone;
+    for (BlockId block : cfg_.order) {
+      block_ = block;
+      const std::vector<Merge>& merges = graph_.blocks[block].merges;
+      for (Token token : at_start[block]) {
+        const auto merge = std::ranges::find(merges, token, &Merge::token);
+        Require(IncomingTokens(cfg_, at_end, block, token.chain) ==
+                    (merge == merges.end() ? std::vector{token} : merge->incoming),
+                "its merges do not match the tokens that reach it");
+      }
+    }
+  }
+
+  void CheckTokensOf(ValueId id, ChainState& state) {
+    op_ = id;
+    const Op& op = graph_.ops[id];
+    const TouchedChains touched = ChainsTouchedBy(graph_, op);
+    Require(std::ranges::equal(op.after, touched.all, {}, {},
+                               [&](int32_t chain) { return state[chain]; }),
+            "an op must come after the latest token of each chain that it touches");
+    Require(std::ranges::equal(op.gives, touched.written, {}, &Token::chain),
+            "an op must give a token for each chain that it writes");
+    for (Token token : op.gives) Give(token, state);
+  }
+
+  void Give(Token token, ChainState& state) {
+    Require(InRange(token.chain, state), "a token is on no chain");
+    Require(token.version > 0 && given_.insert(token).second, "a token is given twice");
+    state[token.chain] = token;
+  }
+
   const Graph& graph_;
   Cfg cfg_;
   std::vector<BlockId> home_;
   std::vector<bool> defined_;  // So far, walking in order.
+  std::set<Token> given_;
   BlockId block_ = kNone;
   ValueId op_ = kNone;
 };

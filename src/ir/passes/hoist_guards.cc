@@ -1,6 +1,7 @@
 #include "ir/passes/hoist_guards.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "ir/counted_loop.h"
 #include "ir/preheader.h"
 #include "ir/pretests.h"
+#include "ir/tokens.h"
 
 namespace seamjit::ir {
 namespace {
@@ -33,6 +35,7 @@ struct Function {
   // By block: whether, at its end, a guard or a branch in the current loop may protect what
   // follows.
   std::vector<bool> sheltered;
+  std::map<Token, TokenOrigin> origins = {};
 };
 
 class LoopHoister {
@@ -43,8 +46,7 @@ class LoopHoister {
         cfg_(function.cfg),
         loop_(loop),
         preheader_(preheader),
-        pretests_(graph_, preheader),
-        writes_heap_(WritesHeap()) {}
+        pretests_(graph_, preheader) {}
 
   void Run() {
     // Invariants go first, since a loop's bound may be one of them.
@@ -64,12 +66,12 @@ class LoopHoister {
     size_t tests_passed = 0;
   };
 
-  [[nodiscard]] bool WritesHeap() const {
-    return std::ranges::any_of(cfg_.loops[loop_].blocks, [&](BlockId block) {
-      return std::ranges::any_of(graph_.blocks[block].ops, [&](ValueId id) {
-        return HasEffect(graph_.ops[id], Writes(kHeap));
-      });
-    });
+  // Whether nothing in the loop writes what `load` reads.
+  [[nodiscard]] bool HasInvariantTokens(const Op& load) const {
+    return graph_.IsPinned() && std::ranges::none_of(load.after, [&](Token token) {
+             const auto origin = function_.origins.find(token);
+             return origin != function_.origins.end() && cfg_.Contains(loop_, origin->second.block);
+           });
   }
 
   [[nodiscard]] bool IsInvariant(ValueId value) const {
@@ -123,9 +125,11 @@ class LoopHoister {
   bool TryToHoist(ValueId id, Place& place) {
     if (!HasInvariantOperands(graph_.ops[id])) return counted_ && TryToTestAtEnds(id, place);
     if (!MayMove(id, place)) return false;
-    if (IsCheck(graph_.ops[id])) {
+    const bool is_check = IsCheck(graph_.ops[id]);
+    if (is_check || graph_.ops[id].code == Opcode::kArrayLoad) {
+      const int32_t site = is_check ? graph_.ops[id].exit.site : preheader_.exit().site;
       std::vector<ValueId> operands = graph_.ops[id].operands;
-      for (ValueId& value : operands) value = pretests_.Defined(value, graph_.ops[id].exit.site);
+      for (ValueId& value : operands) value = pretests_.Defined(value, site);
       graph_.ops[id].operands = std::move(operands);
     }
     preheader_.Adopt(id);
@@ -144,10 +148,16 @@ class LoopHoister {
     }
     if (place.sheltered) return false;
     if (op.code == Opcode::kCallMath) return true;
+    if (op.code == Opcode::kArrayLoad) {
+      // Any branch may be what keeps it in bounds, except a counter's test: the address of an
+      // element that such a test protects depends on the counter.
+      return counted_ && !counted_->has_other_ways_out && place.on_every_pass &&
+             preheader_.exit().may_hoist && HasInvariantTokens(op);
+    }
     if (std::ranges::any_of(op.operands, [&](ValueId v) { return pretests_.MayBePoison(v); })) {
       return false;
     }
-    if (op.code == Opcode::kHeapLoad) return !writes_heap_;
+    if (op.code == Opcode::kHeapLoad) return HasInvariantTokens(op);
     return EffectsOf(op.code) == kGuarded && place.on_every_pass;
   }
 
@@ -182,7 +192,6 @@ class LoopHoister {
   int loop_;
   Preheader& preheader_;
   Pretests pretests_;
-  bool writes_heap_;
   std::optional<CountedLoop> counted_;
 };
 
@@ -191,6 +200,7 @@ class LoopHoister {
 void HoistGuards(Graph& graph) {
   Function function{graph, Cfg(graph), {}, {}, std::vector<bool>(graph.blocks.size())};
   function.home = DefiningBlocks(graph, function.cfg);
+  function.origins = TokenOrigins(graph, function.cfg);
   for (const Op& op : graph.ops) function.reasons.push_back(op.exit.reason);
   for (int loop = static_cast<int>(function.cfg.loops.size()) - 1; loop >= 0; --loop) {
     if (auto preheader = Preheader::Of(graph, function.cfg, function.home, loop)) {

@@ -12,7 +12,9 @@
 // - Invariant pure ops move.
 // - Invariant checks move from blocks that every pass runs, and from any block if they seldom fail.
 // - In a counted loop, a check that is convex in the counter is made for the first and last passes.
-// - Invariant heap loads, divisions and math calls move once nothing in the loop protects them.
+// - Invariant loads, divisions and math calls move once nothing in the loop protects them. A load
+//   is invariant if its tokens, too, come from outside the loop, so the graph must be pinned.
+// - An array load moves only if every pass runs it and only a counter ends the loop.
 //
 // A failed pre-test is harmless but costs a recompile, after which that site is pinned.
 #pragma once

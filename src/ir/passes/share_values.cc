@@ -2,18 +2,38 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
 #include <tuple>
 #include <unordered_map>
 #include <vector>
 
 #include "ir/cfg.h"
 #include "ir/rewrite.h"
+#include "ir/tokens.h"
 
 namespace seamjit::ir {
 namespace {
 
 bool IsShareable(const Op& op) {
-  return !HasEffect(op, ~(kBorrowed | kGuarded | kExits)) && op.code != Opcode::kLoopEntry;
+  const Effects pinned_reads = op.after.empty() ? kPure : kReadsAny;
+  return !HasEffect(op, ~(kBorrowed | kGuarded | kExits | pinned_reads)) &&
+         op.code != Opcode::kLoopEntry;
+}
+
+// What the latest writer stored, if `load` reads just that back. Otherwise kNone.
+ValueId StoredValue(const Graph& graph, const std::map<Token, TokenOrigin>& origins,
+                    const Op& load) {
+  if (load.code != Opcode::kArrayLoad) return kNone;
+  const auto origin = origins.find(load.after[0]);
+  if (origin == origins.end() || origin->second.op == kNone) return kNone;
+  const Op& store = graph.ops[origin->second.op];
+  if (store.code != Opcode::kArrayStore || store.gives != load.after ||
+      store.operands[0] != load.operands[0] || store.text != load.text) {
+    return kNone;
+  }
+  // An element of another type than the value's was narrowed on its way.
+  const ValueId value = store.operands[2];
+  return graph.ops[value].type == load.type && load.text == NameOf(load.type) ? value : kNone;
 }
 
 // Hashes and compares ops by what they compute.
@@ -25,12 +45,13 @@ struct Computation {
     const Op& op = graph->ops[id];
     size_t hash = static_cast<size_t>(op.number) * kMultiplier + static_cast<size_t>(op.code);
     for (ValueId operand : op.operands) hash = hash * kMultiplier + operand;
+    for (Token token : op.after) hash = hash * kMultiplier + token.version;
     return hash;
   }
 
   bool operator()(ValueId a, ValueId b) const {
     const auto parts = [](const Op& op) {
-      return std::tie(op.code, op.type, op.number, op.operands, op.text, op.keys);
+      return std::tie(op.code, op.type, op.number, op.operands, op.text, op.keys, op.after);
     };
     return parts(graph->ops[a]) == parts(graph->ops[b]);
   }
@@ -66,6 +87,7 @@ void ShareValues(Graph& graph) {
   const Cfg cfg(graph);
   MoveConstantsToEntry(graph, cfg);
   const std::vector<BlockId> home = DefiningBlocks(graph, cfg);
+  const std::map<Token, TokenOrigin> origins = TokenOrigins(graph, cfg);
   Replacements replacements(graph);
   // In this order, an op that does not dominate the current block dominates no later one either.
   std::unordered_map<ValueId, ValueId, Computation, Computation> latest(
@@ -73,8 +95,12 @@ void ShareValues(Graph& graph) {
   for (BlockId block : DominatorPreorder(cfg)) {
     for (ValueId id : graph.blocks[block].ops) {
       Op& op = graph.ops[id];
-      if (!IsShareable(op)) continue;
       replacements.ResolveAll(op.operands);
+      if (!IsShareable(op)) continue;
+      if (const ValueId stored = StoredValue(graph, origins, op); stored != kNone) {
+        replacements.Replace(id, stored);
+        continue;
+      }
       ValueId& earlier = latest.try_emplace(id, id).first->second;
       if (!cfg.Dominates(home[earlier], block)) earlier = id;
       if (!HidesProtection(graph.ops[earlier], op)) replacements.Replace(id, earlier);

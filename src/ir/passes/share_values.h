@@ -6,8 +6,10 @@
 //   %b: bool = uint.lt %i, %n
 //   guard %b exit @s1() bounds
 //
-// Applies to pure and guarded arithmetic, checked arithmetic and guards; never to loads or
-// allocations. Constants move to the entry, so that equal ones are one value wherever they stood.
+// Applies to pure and guarded arithmetic, checked arithmetic and guards; never to
+// allocations. In a pinned graph it also applies to loads with the same tokens, and an element that
+// was just stored, without narrowing, is not loaded back. Constants move to the entry, so that
+// equal ones are one value wherever they stood.
 #pragma once
 
 #include "ir/graph.h"
