@@ -13,7 +13,6 @@ from tests.support.observe import observe
 # Cases marked `native` that need features seamjit lacks, as "file.name" without "case_".
 NOT_NATIVE_YET = {
     "array_dtypes.integer_array_division_edges",
-    "reductions.accumulator_dtypes",
     "reductions.float32_sum_accuracy",
     "reductions.nan_propagates_through_extremes",
 }

@@ -3,6 +3,7 @@
 #include "exec/faults.h"
 #include "exec/region.h"
 #include "exec/settings.h"
+#include "interp/folding.h"
 
 namespace seamjit::exec {
 namespace {
@@ -29,6 +30,8 @@ interp::Lowered BuildGraph(py::handle function, ir::PassContext context) {
   interp::Lowered lowered = interp::Lower(function);
   if (context.observe) context.observe("frontend", lowered.graph);
   context.verify = settings.testing;
+  interp::ConstantEvaluator evaluator(lowered.constants);
+  context.evaluator = &evaluator;
   ir::RunPipeline(ir::Level::kGeneric, lowered.graph, context);
   return lowered;
 }

@@ -22,9 +22,9 @@ py::list ActiveFilters() {
 
 }  // namespace
 
-QuietWarnings::QuietWarnings()
+QuietWarnings::QuietWarnings(const char* action)
     : filters_(ActiveFilters()),
-      filter_(py::make_tuple("ignore", py::none(), py::handle(PyExc_Warning), kQuietFile, 0)) {
+      filter_(py::make_tuple(action, py::none(), py::handle(PyExc_Warning), kQuietFile, 0)) {
   filters_.insert(0, filter_);
 }
 

@@ -17,7 +17,8 @@ inline constexpr const char* kQuietFile = "<seamjit>";
 // `warnings.catch_warnings` would silence other threads, and make once-only warnings show again.
 class QuietWarnings {
  public:
-  QuietWarnings();
+  // With the action "error" they are raised, which shows nothing either.
+  explicit QuietWarnings(const char* action = "ignore");
   ~QuietWarnings();
   QuietWarnings(const QuietWarnings&) = delete;
   QuietWarnings& operator=(const QuietWarnings&) = delete;

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <stdexcept>
+#include <variant>
 
+#include "ir/passes/fold.h"
 #include "ir/passes/hoist_guards.h"
 #include "ir/passes/hoist_safepoints.h"
 #include "ir/passes/insert_releases.h"
@@ -21,11 +23,12 @@ namespace {
 struct Pass {
   std::string_view name;
   Level level;
-  void (*run)(Graph&);
+  std::variant<void (*)(Graph&), void (*)(Graph&, Evaluator&)> run;
 };
 
 constexpr auto kPipeline = std::to_array<Pass>({
     {"interpret-to-execute", Level::kGeneric, InterpretToExecute},
+    {"fold", Level::kGeneric, Fold},
 
     // First: a redundant parameter hides that a value is constant, shared or invariant.
     {"simplify", Level::kSpecialised, Simplify},
@@ -63,7 +66,12 @@ void Check(const Graph& graph, std::string_view when, std::string_view pass) {
 // A pass trusts its input, so the first one's is verified too.
 void Run(const Pass& pass, bool is_first, Graph& graph, const PassContext& context) {
   if (context.verify && is_first) Check(graph, "before", pass.name);
-  pass.run(graph);
+  if (const auto* run = std::get_if<0>(&pass.run)) {
+    (*run)(graph);
+  } else {
+    if (context.evaluator == nullptr) throw std::logic_error("a pass lacks its evaluator");
+    std::get<1>(pass.run)(graph, *context.evaluator);
+  }
   if (context.verify) Check(graph, "after", pass.name);
   if (context.observe) context.observe(pass.name, graph);
 }

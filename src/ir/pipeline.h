@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/evaluator.h"
 #include "ir/graph.h"
 
 namespace seamjit::ir {
@@ -17,6 +18,8 @@ struct PassContext {
   std::function<void(std::string_view pass, const Graph&)> observe = {};
   // Verify after each pass, and throw std::logic_error with the pass's name on a fault.
   bool verify = false;
+  // The fold pass needs one.
+  Evaluator* evaluator = nullptr;
 };
 
 void RunPipeline(Level level, Graph& graph, const PassContext& context);

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "counting_evaluator.h"
 #include "ir/parser.h"
 #include "ir/pipeline.h"
 #include "ir/printer.h"
@@ -52,7 +53,10 @@ TEST_CASE("passes give the golden graphs") {
   for (const Golden& golden : ReadGoldens()) {
     INFO(golden.title);
     Graph graph = Parse(golden.input);
-    for (const std::string& pass : golden.Passes()) RunPass(pass, graph, {.verify = true});
+    CountingEvaluator evaluator;
+    for (const std::string& pass : golden.Passes()) {
+      RunPass(pass, graph, {.verify = true, .evaluator = &evaluator});
+    }
     const std::string printed = Print(graph);
     CHECK(printed == Print(Parse(golden.expected)));
     CHECK(printed == Print(Parse(printed)));

@@ -8,6 +8,7 @@
 #include "exec/specialize/assumptions.h"
 #include "exec/specialize/builtins.h"
 #include "exec/specialize/calls.h"
+#include "exec/specialize/fold.h"
 #include "exec/specialize/iterators.h"
 #include "exec/specialize/merge.h"
 #include "exec/specialize/objects.h"
@@ -65,26 +66,7 @@ Ref Attribute(Tracer& t, const Ref& value, const std::string& name) {
   return value->IsScalar(kNumbers) ? ScalarAttribute(t, value, name) : nullptr;
 }
 
-// Works out an operator on Python's own numbers, through the runtime that would have run it.
-Ref FoldOperator(Tracer& t, const ir::Op& op, const Refs& operands) {
-  constexpr int kMaxGrowthBits = 8;
-  std::vector<PyObject*> literals;
-  for (const Ref& operand : operands) {
-    const bool is_number = operand->IsScalar(kNumbers & ~kNumPyKinds) ||
-                           (operand->literal != nullptr && PyLong_CheckExact(operand->literal));
-    if (operand->literal == nullptr || !is_number) return nullptr;
-    literals.push_back(operand->literal);
-  }
-  const bool grows = (op.text == "**" || op.text == "<<") && PyLong_Check(literals.front()) &&
-                     PyLong_Check(literals.back());
-  if (grows && operands.back()->bits > kMaxGrowthBits) return nullptr;
-  const Site& site = t.knowledge.sites[t.site];
-  const py::object result = Steal(site.unit->runtime.TryHarmless(site.step().op, literals));
-  return result ? FromLiteral(t, result.ptr()) : nullptr;
-}
-
 Ref Operator(Tracer& t, const ir::Op& op, const Refs& operands) {
-  if (Ref folded = FoldOperator(t, op, operands)) return folded;
   if (std::ranges::any_of(operands, [](const Ref& operand) { return operand->IsArray(); })) {
     return ArrayOperator(t, op);
   }
@@ -258,6 +240,10 @@ Ref LowerOp(Tracer& t, const Step& step) {
     }
     const bool slow = NeedsSlowPath(t, step.code);
     try {
+      if (Ref folded = FoldLiterals(t, step)) {
+        t.spec.gain += runs * NativeGain(step.code, needed_frame);
+        return folded;
+      }
       if (Ref result = slow ? NativeWithSlowPath(t, step, op) : Native(t, op); result || slow) {
         t.spec.gain += runs * NativeGain(step.code, needed_frame);
         return result;

@@ -50,9 +50,11 @@ int RaisePending(void* exception) {
   return -1;
 }
 
+}  // namespace
+
 // The op's own error comes again under a frame. But arithmetic on long ints also runs signal
 // handlers, which run only once: what they raise is left pending, for that frame to raise.
-void DiscardError() {
+void harmless::DiscardError() {
   const bool is_interrupt = PyErr_ExceptionMatches(PyExc_Exception) == 0;
   py::object exception = TakeException();
   const py::object traceback = Steal(PyException_GetTraceback(exception.ptr()));
@@ -62,11 +64,37 @@ void DiscardError() {
   }
 }
 
-}  // namespace
+PyObject* harmless::Compute(const ir::Op& op, const Operator& operation, Operands operands) {
+  switch (op.code) {
+    case Opcode::kPyUnary:
+      return Unary(operation, operands[0]);
+    case Opcode::kPyBinary:
+    case Opcode::kPyInPlace:
+      return Binary(operation, operands[0], operands[1]);
+    case Opcode::kPyCompare:
+      return Compare(operation, operands[0], operands[1]);
+    case Opcode::kPyIs:
+      return Py_NewRef(operands[0] == operands[1] ? Py_True : Py_False);
+    case Opcode::kPyIn:
+      return Contains(operands[1], operands[0]);
+    case Opcode::kPyTruth:
+      return Truth(operands[0]);
+    case Opcode::kPyNot:
+      return Py_NewRef(operands[0] == Py_True ? Py_False : Py_True);
+    case Opcode::kPyGetItem:
+      return GetItem(operands[0], operands[1]);
+    case Opcode::kPyUnpack:
+      return Unpack(operands[0], op.number);
+    case Opcode::kTupleGet:
+      return Py_NewRef(PyTuple_GET_ITEM(operands[0], op.number));
+    default:
+      return nullptr;
+  }
+}
 
 PyObject* PyExecuteRuntime::TryHarmless(ir::ValueId op, Operands operands) {
   PyObject* result = Attempt(op, operands);
-  if (result == nullptr && PyErr_Occurred() != nullptr) DiscardError();
+  if (result == nullptr && PyErr_Occurred() != nullptr) harmless::DiscardError();
   return result;
 }
 
@@ -98,27 +126,10 @@ PyObject* PyExecuteRuntime::Attempt(ir::ValueId op, Operands operands) {
     }
     case Opcode::kCellStore:
       return NoneUnlessFailed(PyCell_Set(operands[0], NullIfUnbound(operands[1])));
-    case Opcode::kPyUnary:
-      return harmless::Unary(site.operation, operands[0]);
-    case Opcode::kPyBinary:
-    case Opcode::kPyInPlace:
-      return harmless::Binary(site.operation, operands[0], operands[1]);
-    case Opcode::kPyCompare:
-      return harmless::Compare(site.operation, operands[0], operands[1]);
-    case Opcode::kPyIs:
-      return Py_NewRef(operands[0] == operands[1] ? Py_True : Py_False);
-    case Opcode::kPyIn:
-      return harmless::Contains(operands[1], operands[0]);
-    case Opcode::kPyTruth:
-      return harmless::Truth(operands[0]);
-    case Opcode::kPyNot:
-      return Py_NewRef(operands[0] == Py_True ? Py_False : Py_True);
     case Opcode::kPyGetAttr:
       return harmless::GetAttribute(operands[0], site.name.ptr());
     case Opcode::kPySetAttr:
       return harmless::SetAttribute(operands[0], site.name.ptr(), operands[1]);
-    case Opcode::kPyGetItem:
-      return harmless::GetItem(operands[0], operands[1]);
     case Opcode::kPySetItem:
       return harmless::SetItem(operands[0], operands[1], operands[2]);
     case Opcode::kPyCall:
@@ -129,10 +140,6 @@ PyObject* PyExecuteRuntime::Attempt(ir::ValueId op, Operands operands) {
       return Filled(PyList_New(std::ssize(operands)), operands);
     case Opcode::kPySlice:
       return PySlice_New(operands[0], operands[1], operands[2]);
-    case Opcode::kPyUnpack:
-      return harmless::Unpack(operands[0], what.number);
-    case Opcode::kTupleGet:
-      return Py_NewRef(PyTuple_GET_ITEM(operands[0], what.number));
     case Opcode::kPyIter:
       return harmless::IsIterable(operands[0]) ? PyObject_GetIter(operands[0]) : nullptr;
     case Opcode::kPyNext:
@@ -148,7 +155,7 @@ PyObject* PyExecuteRuntime::Attempt(ir::ValueId op, Operands operands) {
     case Opcode::kKeep:
       return Py_NewRef(Py_None);
     default:
-      return nullptr;
+      return harmless::Compute(what, site.operation, operands);
   }
 }
 
