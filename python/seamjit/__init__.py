@@ -2,5 +2,6 @@
 
 from seamjit._decorator import jit
 from seamjit._function import JitFunction, Stats
+from seamjit._strict import FallbackError
 
-__all__ = ["JitFunction", "Stats", "jit"]
+__all__ = ["FallbackError", "JitFunction", "Stats", "jit"]

@@ -37,5 +37,6 @@ def jit(function: Any = _NO_FUNCTION, /, **options: Any) -> Any:
         return MethodType(jit(function.__func__, **options), function.__self__)
     if not callable(function):
         raise TypeError(f"jit() needs a callable, not {type(function).__name__}: {function!r}")
+    jitted: JitFunction[..., Any] = JitFunction(function, ENABLED, options.get("strict", False))
     # Other attributes are read from the original as they are needed.
-    return functools.update_wrapper(JitFunction(function, ENABLED), function, updated=())
+    return functools.update_wrapper(jitted, function, updated=())

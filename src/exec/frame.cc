@@ -4,6 +4,7 @@
 
 #include "exec/generic_op.h"
 #include "exec/region.h"
+#include "exec/strict.h"
 #include "exec/tiering.h"
 #include "interp/raised.h"
 
@@ -172,6 +173,7 @@ Frame::Flow Frame::ReachLoopHeader(EntryPoint& entry, bool repeats) {
   if (repeats) entry.heat += thread_.generic_work - std::max(mark, thread_.settled_work);
   mark = thread_.generic_work;
   thread_.loop_depth = outer_loop_depth_;
+  if (unit_.program.strict && !CheckStrictLoop(unit_, entry, registers_)) return Flow::kRaised;
   if (IsHot(unit_, entry, thread_)) Compile(unit_, entry, registers_, {}, thread_);
   return SwitchToVersion(entry);
 }

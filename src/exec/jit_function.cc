@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "exec/executor.h"
+#include "exec/strict.h"
 
 namespace seamjit::exec {
 namespace {
@@ -32,6 +33,10 @@ PyObject* Call(PyObject* callable, PyObject* const* arguments, size_t count, PyO
       return CallGraph(*self.unit, self.original, arguments, count, keywords);
     }
   }
+  if (self.program->strict) {
+    RefuseFunction(self.original, self.program->WhyNot(self.original));
+    return nullptr;
+  }
   return PyObject_Vectorcall(self.original, arguments, count, keywords);
 }
 
@@ -45,7 +50,8 @@ PyObject* Forward(PyObject* callable, PyObject* const* arguments, size_t count,
 PyObject* New(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
   PyObject* original = nullptr;
   int enabled = 1;
-  if (PyArg_ParseTuple(arguments, "Op", &original, &enabled) == 0) return nullptr;
+  int strict = 0;
+  if (PyArg_ParseTuple(arguments, "Opp", &original, &enabled, &strict) == 0) return nullptr;
   // Before 3.12 a class written in Python does not inherit the flag.
   type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
   PyObject* object = type->tp_alloc(type, 0);
@@ -54,6 +60,7 @@ PyObject* New(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
   self.vectorcall = enabled != 0 ? Call : Forward;
   self.original = Py_NewRef(original);
   self.program = new Program();
+  self.program->strict = strict != 0;
   return object;
 }
 

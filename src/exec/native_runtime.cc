@@ -79,6 +79,23 @@ bool Unbox(Activation* activation, int64_t type_number) {
   return true;
 }
 
+bool SetCell(Activation* activation, int64_t type_number) {
+  const interp::ValueType& type = activation->spec.types[type_number];
+  PyObject* cell = Objects(activation->words)[0];
+  PyObject* old = PyCell_GET(cell);
+  const Word* number = activation->words + 1;
+  if (old != nullptr && interp::TryReuse(old, type.kinds, number)) return true;
+  if (old != nullptr && interp::KindOf(old) == interp::kOtherKind) return false;
+  PyObject* boxed = interp::Box(type, number, {});
+  if (boxed == nullptr) {
+    PyErr_Clear();
+    return false;
+  }
+  PyCell_SET(cell, boxed);
+  Py_XDECREF(old);
+  return true;
+}
+
 // `arrays` ends with a null.
 void AppendHeaders(Activation& activation, PyObject* const* arrays) {
   std::vector<int64_t>& headers = activation.array_headers;
@@ -266,6 +283,7 @@ std::span<const Symbol> RuntimeSymbols() {
       {"seamjit_spares_check", Address(SparesCheck)},
       {"seamjit_rt_box", Address(Box)},
       {"seamjit_rt_unbox", Address(Unbox)},
+      {"seamjit_rt_set_cell", Address(SetCell)},
       {"seamjit_rt_execute", Address(Execute)},
       {"seamjit_rt_pure", Address(CallPure)},
       {"seamjit_rt_is_fresh", Address(IsFresh)},

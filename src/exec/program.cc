@@ -105,6 +105,7 @@ Unit* Program::HelperUnitFor(PyObject* function, const Unit& caller) {
 }
 
 std::string Program::WhyNot(PyObject* function) const {
+  if (!PyFunction_Check(function)) return "it is not a Python function";
   const auto found = slots_.find(KeyOf(function));
   return found != slots_.end() ? found->second.why_not : "it calls too many different functions";
 }

@@ -37,6 +37,7 @@ struct EntryPoint {
   int attempts = 0;
   int fruitless_attempts = 0;  // In a row. Each one doubles the wait for the next.
   bool compiling = false;
+  int64_t next_strict_check = 1;  // In passes of the loop.
 };
 
 // One code object with one globals dict. Closures over the same code share it.
@@ -81,6 +82,7 @@ class Program {
   int Traverse(visitproc visit, void* arg) const;
 
   Stats stats;
+  bool strict = false;
   std::string last_fault;  // A failure of the compiler itself, after which CPython did the work.
 
  private:

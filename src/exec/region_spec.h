@@ -53,6 +53,7 @@ struct RegionSpec {
   int input_words = 0;
   std::vector<PyObject*> constants;
   std::vector<Site> sites;
+  std::vector<int> fallback_sites;  // Those that CPython does on the fast path.
   std::vector<interp::ValueType> types;
   std::vector<UfuncLoop> ufunc_loops;
   std::set<int> written_alias_sets;

@@ -61,8 +61,8 @@ std::vector<std::string> StageNames() {
 }
 
 std::string PrintStage(const JitFunction& function, const std::string& stage) {
-  if (!PyFunction_Check(function.original)) return "; no graph: it is not a Python function\n";
-  if (function.program->UnitFor(function.original) == nullptr) {
+  if (!PyFunction_Check(function.original) ||
+      function.program->UnitFor(function.original) == nullptr) {
     return "; no graph: " + function.program->WhyNot(function.original) + "\n";
   }
   Collector collector(stage);

@@ -5,6 +5,7 @@
 #include "exec/faults.h"
 #include "exec/region.h"
 #include "exec/specialize/specialize.h"
+#include "exec/strict.h"
 
 namespace seamjit::exec {
 namespace {
@@ -51,7 +52,7 @@ bool TryCompile(Unit& unit, EntryPoint& entry, PyObject* const* registers,
   RegionSpec spec = Specialise(unit, entry, registers);
   if (!IsWorthCompiling(entry, spec)) {
     const bool loops_repay = unit.native_work > unit.generic_work;
-    if (entry.loop == ir::kNone && settings.warmup != 0 && !loops_repay) {
+    if (entry.loop == ir::kNone && settings.warmup != 0 && !loops_repay && !unit.program.strict) {
       unit.bypassed.push_back(HashOfTypes(arguments));
     }
     return false;
@@ -78,6 +79,7 @@ bool TryCompile(Unit& unit, EntryPoint& entry, PyObject* const* registers,
 bool IsHot(const Unit& unit, const EntryPoint& entry, const ThreadState& thread) {
   if (entry.compiling || entry.attempts >= kMaxAttempts) return false;
   if (unit.program.stats.compilations >= settings.max_compilations) return false;
+  if (unit.program.strict && AwaitsStrictCheck(unit, entry)) return false;
   if (settings.warmup == 0) {
     return entry.attempts == 0 || entry.heat >= (int64_t{1} << (2 * entry.fruitless_attempts));
   }

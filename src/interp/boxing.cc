@@ -24,10 +24,19 @@ PyObject* BoxNumPyScalar(Kind kind, const void* payload) {
   return scalar;
 }
 
+// Moves `words` past the tag, if there is one.
+Kind TakeKind(Kinds kinds, const Word*& words) {
+  return IsSingle(kinds) ? FirstOf(kinds) : static_cast<Kind>((words++)->integer);
+}
+
+const Word* RealPart(Kinds kinds, const Word* after_tag) {
+  return after_tag + ((kinds & kIntegers) != 0 ? 1 : 0) + (In(kWideInt, kinds) ? 1 : 0);
+}
+
 PyObject* BoxScalar(Kinds kinds, const Word* words) {
-  const Kind kind = IsSingle(kinds) ? FirstOf(kinds) : static_cast<Kind>((words++)->integer);
+  const Kind kind = TakeKind(kinds, words);
   const Word* integer = words;
-  const Word* real = words + ((kinds & kIntegers) != 0 ? 1 : 0) + (In(kWideInt, kinds) ? 1 : 0);
+  const Word* real = RealPart(kinds, words);
   switch (kind) {
     case kFloat:
       return PyFloat_FromDouble(real->real);
@@ -104,6 +113,15 @@ py::object BoxIterator(Form form, const Word* words, std::span<PyObject* const> 
 }
 
 }  // namespace
+
+bool TryReuse(PyObject* old, Kinds kinds, const Word* words) {
+  const Kind kind = TakeKind(kinds, words);
+  if ((kind != kFloat && kind != kFloat64) || Py_REFCNT(old) != 1 ||
+      Py_TYPE(old) != InfoOf(kind).type)
+    return false;
+  reinterpret_cast<PyFloatObject*>(old)->ob_fval = RealPart(kinds, words)->real;
+  return true;
+}
 
 PyObject* Box(const TypeHead& type, const Word* words, std::span<PyObject* const> items) try {
   if (type.has_origin) {

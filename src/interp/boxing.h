@@ -12,4 +12,8 @@ namespace seamjit::interp {
 // null with an exception set. Every object passed in is borrowed.
 PyObject* Box(const TypeHead& type, const Word* words, std::span<PyObject* const> items);
 
+// Overwrites `old` with the number in `words`, if both are floats of one kind and nothing else
+// holds it.
+bool TryReuse(PyObject* old, Kinds kinds, const Word* words);
+
 }  // namespace seamjit::interp

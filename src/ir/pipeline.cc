@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <variant>
 
+#include "ir/passes/eliminate_exceptions.h"
 #include "ir/passes/fold.h"
 #include "ir/passes/hoist_guards.h"
 #include "ir/passes/hoist_safepoints.h"
@@ -32,6 +33,8 @@ constexpr auto kPipeline = std::to_array<Pass>({
 
     // First: a redundant parameter hides that a value is constant, shared or invariant.
     {"simplify", Level::kSpecialised, Simplify},
+    // Before the two below, which share its guards and join the blocks that it leaves.
+    {"eliminate-exceptions", Level::kSpecialised, EliminateExceptions},
     {"share-values", Level::kSpecialised, ShareValues},
     // Again: arguments that were only equal are now the same value.
     {"simplify", Level::kSpecialised, Simplify},

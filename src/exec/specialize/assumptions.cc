@@ -136,6 +136,17 @@ Ref LoadModuleAttribute(Tracer& t, const Value& module, const std::string& name)
                  .dict = PyModule_GetDict(module.constant)});
 }
 
+Ref StoreCell(Tracer& t, const Value& cell, const Value& content) {
+  if (!content.IsScalar(kNumbers)) return nullptr;
+  t.Settle();
+  Ids words = {cell.object()};
+  Flatten(content, words);
+  t.Guard(t.Emit(Opcode::kSetCell, words, Type::kVoid, t.TypeNumber(TypeOf(content))),
+          Reason::kDomain);
+  t.NoteEffect();
+  return Dead();
+}
+
 Ref LoadCell(Tracer& t, const Value& cell, const std::string& name) {
   if (cell.path && !IsRebound(t, name)) {
     if (Ref content = Assume(t, &cell, {.source = Source::kCellContent})) return content;

@@ -20,6 +20,7 @@ bool AssumeIgnored(Tracer& t, int errors);
 Ref LoadGlobal(Tracer& t, const std::string& name);
 Ref LoadModuleAttribute(Tracer& t, const Value& module, const std::string& name);
 Ref LoadCell(Tracer& t, const Value& cell, const std::string& name);
+Ref StoreCell(Tracer& t, const Value& cell, const Value& content);
 
 PyObject* Intern(Tracer& t, const std::string& name);
 

@@ -98,7 +98,7 @@ Ref Native(Tracer& t, const ir::Op& op) {
     case Opcode::kGlobalStore:
     case Opcode::kCellStore:
       t.knowledge.Note(t.knowledge.stored_names, op.text);
-      return nullptr;
+      return op.code == Opcode::kCellStore ? StoreCell(t, *operands[0], *operands[1]) : nullptr;
     case Opcode::kPyUnary:
     case Opcode::kPyBinary:
     case Opcode::kPyInPlace:
@@ -254,6 +254,7 @@ Ref LowerOp(Tracer& t, const Step& step) {
     }
   }
   t.spec.gain -= runs * OpaqueLoss(t, needed_frame);
+  t.spec.fallback_sites.push_back(site);
   return Opaque(t, step);
 }
 

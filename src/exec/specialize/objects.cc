@@ -63,6 +63,15 @@ Ref UnboxScalarInline(Tracer& t, Id object, Kind kind) {
   return MakeScalar(t, kind, half(0), In(kind, kComplexes) ? half(1) : kNone);
 }
 
+// An accumulator that starts as Python's float and becomes NumPy's.
+Ref UnboxEitherFloat(Tracer& t, Id object, const ValueType& type) {
+  const Id is_numpy = HasType(t, object, InfoOf(kFloat64).type);
+  t.Guard(t.Or(is_numpy, HasType(t, object, &PyFloat_Type)), Reason::kType);
+  return Make({type,
+               {t.Select(is_numpy, t.Int(kFloat64), t.Int(kFloat)), kNone,
+                LoadField(t, object, offsets::kNumber, Type::kF64, "f64"), kNone}});
+}
+
 Ref UnboxArrayInline(Tracer& t, Id object, const ValueType& type) {
   t.Guard(HasType(t, object, &PyArray_Type), Reason::kType);
   const auto field = [&](int64_t offset) { return LoadField(t, object, offset, Type::kPtr); };
@@ -186,6 +195,7 @@ Ref Unbox(Tracer& t, const Ref& value, const ValueType& seen) {
     t.Guard(HasType(t, object, reinterpret_cast<PyTypeObject*>(seen.constant)), Reason::kType);
     return MakeObject(object, seen.constant);
   }
+  if (seen == ScalarType(Only(kFloat) | Only(kFloat64))) return UnboxEitherFloat(t, object, seen);
   // The inline tests are stricter than the type, so after one fails the runtime does the work.
   if (seen.form == Form::kScalar && IsSingle(seen.kinds) && seen.kinds != Only(kWideInt) &&
       (seen.kinds != Only(kInt) || !t.Failed(Reason::kType))) {
