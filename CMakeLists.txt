@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.20...4.0)
 project(seamjit LANGUAGES CXX)
 
 option(SEAMJIT_TESTS "Build the C++ tests, which need doctest" OFF)
-option(SEAMJIT_UNITY "Compile the sources in batches" ON)
+
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -43,7 +43,7 @@ target_compile_definitions(seamjit PUBLIC NPY_API_SYMBOL_ATTRIBUTE= PYBIND11_NAM
 target_compile_options(seamjit PUBLIC $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
 target_link_options(seamjit PRIVATE LINKER:-Bsymbolic-functions)
 # pybind11 costs seconds for each compilation, however small, so files are compiled in batches.
-set_target_properties(seamjit PROPERTIES UNITY_BUILD ${SEAMJIT_UNITY} UNITY_BUILD_BATCH_SIZE 9)
+set_target_properties(seamjit PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
 target_precompile_headers(seamjit PRIVATE src/interp/python.h)
 set_source_files_properties(src/interp/python.cc PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)

@@ -13,8 +13,8 @@ Ref LowerOp(Tracer& t, const Step& step);
 void LowerReturn(Tracer& t);
 
 // Thrown by a native form that finds, half built, that it cannot go on.
-struct NoNativeForm {};
+struct NoNativeForm : std::exception {};
 // Ends a round early, because the knowledge has changed.
-struct Restart {};
+struct Restart : std::exception {};
 
 }  // namespace seamjit::exec::specialize
