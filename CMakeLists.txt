@@ -19,6 +19,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Threads REQUIRED)
 include(cmake/python_headers.cmake)
 find_python_headers(pybind11_headers pybind11 include)
 find_python_headers(numpy_headers numpy _core/include)
@@ -36,7 +37,7 @@ list(FILTER runtime_sources EXCLUDE REGEX "/src/exec/kernels/eigen/")
 add_library(seamjit SHARED ${runtime_sources})
 target_link_libraries(seamjit
   PUBLIC Python::Module pybind11_headers numpy_headers
-  PRIVATE seamjit_ir ${CMAKE_DL_LIBS})
+  PRIVATE seamjit_ir eigen_headers Threads::Threads ${CMAKE_DL_LIBS})
 # The module shares the library's NumPy API table and calls functions that take pybind11's types.
 # Both are hidden by default, and GCC hides every function whose signature names a hidden type.
 target_compile_definitions(seamjit PUBLIC NPY_API_SYMBOL_ATTRIBUTE= PYBIND11_NAMESPACE=pybind11)
@@ -45,7 +46,7 @@ target_link_options(seamjit PRIVATE LINKER:-Bsymbolic-functions)
 # pybind11 costs seconds for each compilation, however small, so files are compiled in batches.
 set_target_properties(seamjit PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
 target_precompile_headers(seamjit PRIVATE src/interp/python.h)
-set_source_files_properties(src/interp/python.cc PROPERTIES
+set_source_files_properties(src/interp/python.cc src/exec/threads.cc PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 install(TARGETS seamjit LIBRARY DESTINATION seamjit)
 

@@ -9,6 +9,7 @@
 #include "exec/known_callables.h"
 #include "exec/settings.h"
 #include "exec/stages.h"
+#include "exec/threads.h"
 
 namespace seamjit {
 namespace {
@@ -36,6 +37,8 @@ PYBIND11_MODULE(_core, module) {
   exec::LoadKnownCallables();
   module.attr("Callable") = py::handle(reinterpret_cast<PyObject*>(exec::JitFunctionType()));
   module.def("counters", Counters);
+  module.def("get_num_threads", exec::NumThreads);
+  module.def("set_num_threads", exec::SetNumThreads);
   module.def("stage_names", exec::StageNames);
   module.def("print_stage", [](py::handle function, const std::string& stage) {
     return exec::PrintStage(Jitted(function), stage);

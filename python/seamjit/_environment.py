@@ -3,14 +3,15 @@
 import os
 
 from seamjit import _core
+from seamjit._threads import MAX_THREADS
 
 
-def _whole_number(name: str, most: int) -> int | None:
+def _whole_number(name: str, most: int, least: int = 0) -> int | None:
     text = os.environ.get(name, "").strip()
     if not text:
         return None
-    if not text.isdecimal() or int(text) > most:
-        raise ValueError(f"{name} must be a whole number from 0 to {most}, not {text!r}")
+    if not text.isdecimal() or not least <= int(text) <= most:
+        raise ValueError(f"{name} must be a whole number from {least} to {most}, not {text!r}")
     return int(text)
 
 
@@ -19,3 +20,5 @@ ENABLED = not _whole_number("SEAMJIT_DISABLE", 1)
 if (warmup := _whole_number("SEAMJIT_WARMUP", 10**12)) is not None:
     _core.set_warmup(warmup)
 _core.set_testing(bool(_whole_number("SEAMJIT_TESTING", 1)))
+if (threads := _whole_number("SEAMJIT_NUM_THREADS", MAX_THREADS, least=1)) is not None:
+    _core.set_num_threads(threads)

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "exec/generic_op.h"
 #include "interp/boxing.h"
 #include "interp/raised.h"
 #include "interp/unboxing.h"
@@ -32,6 +33,14 @@ void Activation::CheckInputs(bool with_headers) {
         (with_headers && HoldsArray(input.type) && !HasSameWords(input, input_values[i], inputs));
     if (stale) changed_input = &input;
   }
+}
+
+bool Activation::Serve(int site_number) {
+  fuel_spent += std::exchange(array_work, 0);
+  const Site& site = spec.sites[site_number];
+  stale |= !ServeInterrupts(*site.unit, site.step());
+  CheckInputs(true);
+  return !stale;
 }
 
 void Activation::Suspend(const ResumePoint& point) {

@@ -1,8 +1,6 @@
 // One run of a region's machine code.
 #pragma once
 
-#include <cstdlib>
-#include <memory>
 #include <vector>
 
 #include "exec/codegen/abi.h"
@@ -36,6 +34,10 @@ struct Activation : NativeContext {
 
   // Sets `stale` if an input has changed. Array headers can only change when a script runs.
   void CheckInputs(bool with_headers);
+  // Lets signals and other threads run. False if machine code must then exit.
+  bool Serve(int site);
+  // Array kernels spend no fuel, so they do that themselves once they have done as much work.
+  bool ServeIfDue(int site) { return array_work < 8 * kFuel || Serve(site); }
   // Boxes the snapshot in the words, and adds its frames to the departure.
   void Suspend(const ResumePoint& point);
 
@@ -51,11 +53,7 @@ struct Activation : NativeContext {
   int call_depth = 0;                    // The Python frames that they stand for.
   std::vector<PyObject*> caller_arrays;  // Whose headers they hold. Each call's start with a null.
   std::vector<int64_t> array_headers;
-  struct Scratch {
-    std::unique_ptr<void, decltype(&std::free)> memory{nullptr, &std::free};
-    int64_t size = 0;
-  };
-  std::vector<Scratch> scratch;
+  int64_t array_work = 0;  // Since interrupts were last served.
 };
 
 }  // namespace seamjit::exec

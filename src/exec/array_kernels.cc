@@ -5,17 +5,17 @@
 #include <cstring>
 #include <memory>
 #include <new>
+#include <numeric>
 
 #include "exec/memory_span.h"
+#include "exec/threads.h"
 #include "interp/value_type.h"
 
 namespace seamjit::exec {
 namespace {
 
-struct Strided {
-  char* data;
-  const int64_t* strides;
-};
+constexpr int64_t kBytesPerPiece = int64_t{128} * 1024;
+using Axes = std::array<int64_t, interp::kMaxRank + 1>;
 
 template <int64_t kSize>
 void CopyRow(int64_t count, char* to, int64_t to_stride, const char* from, int64_t from_stride) {
@@ -30,61 +30,112 @@ void CopyRow(int64_t count, char* to, int64_t to_stride, const char* from, int64
       std::fill_n(reinterpret_cast<Item*>(to), count, item);
     }
   } else {
-    for (int64_t i = 0; i < count; ++i) {
+    for (int64_t i = 0; i < count; ++i)
       std::memcpy(to + (i * to_stride), from + (i * from_stride), kSize);
-    }
   }
 }
 
-void Copy(int64_t item_size, int rank, const int64_t* extents, Strided to, Strided from) {
-  if (rank > 1) {
-    for (int64_t i = 0; i < extents[0]; ++i) {
-      Copy(item_size, rank - 1, extents + 1, {to.data + (i * to.strides[0]), to.strides + 1},
-           {from.data + (i * from.strides[0]), from.strides + 1});
-    }
-    return;
-  }
-  constexpr std::array kBySize = {CopyRow<1>, CopyRow<2>, CopyRow<4>, CopyRow<8>, CopyRow<16>};
-  kBySize[std::countr_zero(static_cast<uint64_t>(item_size))](extents[0], to.data, to.strides[0],
-                                                              from.data, from.strides[0]);
+int64_t CountOf(int rank, const int64_t* extents) {
+  return std::accumulate(extents, extents + rank, int64_t{1}, std::multiplies());
 }
 
-bool CopyWithOverlap(int64_t item_size, int rank, const int64_t* extents, Strided to,
-                     Strided from) {
-  const bool is_one_run = rank == 1 && to.strides[0] == item_size && from.strides[0] == item_size;
-  if (to.data == from.data && std::equal(to.strides, to.strides + rank, from.strides)) return true;
-  if (is_one_run || !SpanOf(to.data, rank, extents, to.strides, item_size)
-                         .Overlaps(SpanOf(from.data, rank, extents, from.strides, item_size))) {
-    Copy(item_size, rank, extents, to, from);
-    return true;
+// Walks the target's memory in order, and joins the axes that both sides step through evenly.
+void CopyInMemoryOrder(int64_t item_size, int rank, const int64_t* extents, Strided to,
+                       Strided from) {
+  std::array<int, interp::kMaxRank> order = {};
+  std::iota(order.begin(), order.begin() + rank, 0);
+  std::sort(order.begin(), order.begin() + rank,
+            [&](int a, int b) { return std::abs(to.strides[a]) > std::abs(to.strides[b]); });
+  Axes joined = {1};
+  Axes to_strides = {item_size};
+  Axes from_strides = {item_size};
+  int kept = 0;
+  for (const int axis : std::span(order).first(rank)) {
+    if (extents[axis] == 1) continue;
+    const bool joins = kept > 0 && to_strides[kept - 1] == to.strides[axis] * extents[axis] &&
+                       from_strides[kept - 1] == from.strides[axis] * extents[axis];
+    const int target = joins ? kept - 1 : kept++;
+    joined[target] = (joins ? joined[target] : 1) * extents[axis];
+    to_strides[target] = to.strides[axis];
+    from_strides[target] = from.strides[axis];
   }
-  std::array<int64_t, interp::kMaxRank> strides = {};
-  int64_t bytes = item_size;
-  for (int axis = rank; axis-- > 0; bytes *= extents[axis]) strides[axis] = bytes;
-  const std::unique_ptr<char[]> buffer(new (std::nothrow) char[bytes]);
-  if (!buffer) return false;
-  Copy(item_size, rank, extents, {buffer.get(), strides.data()}, from);
-  Copy(item_size, rank, extents, to, {buffer.get(), strides.data()});
-  return true;
+  CopyInParallel(item_size, std::max(kept, 1), joined.data(), {to.data, to_strides.data()},
+                 {from.data, from_strides.data()});
 }
 
 }  // namespace
 
-bool RunArrayKernel(ArrayKernel kernel, const interp::Word* words) {
+void CopyElements(int64_t item_size, int rank, const int64_t* extents, Strided to, Strided from) {
+  constexpr std::array kBySize = {CopyRow<1>, CopyRow<2>, CopyRow<4>, CopyRow<8>, CopyRow<16>};
+  const auto copy_row = kBySize[std::countr_zero(static_cast<uint64_t>(item_size))];
+  if (rank == 1) return copy_row(extents[0], to.data, to.strides[0], from.data, from.strides[0]);
+  const int64_t row_bytes = extents[1] * item_size;
+  if (rank == 2 && to.strides[0] == row_bytes && from.strides[0] == row_bytes &&
+      to.strides[1] == item_size && from.strides[1] == item_size) {
+    std::memcpy(to.data, from.data, extents[0] * row_bytes);
+    return;
+  }
+  for (int64_t i = 0; i < extents[0]; ++i) {
+    CopyElements(item_size, rank - 1, extents + 1, {to.data + (i * to.strides[0]), to.strides + 1},
+                 {from.data + (i * from.strides[0]), from.strides + 1});
+  }
+}
+
+void CopyInParallel(int64_t item_size, int rank, const int64_t* extents, Strided to, Strided from) {
+  const int64_t pieces = std::min(CountOf(rank, extents) * item_size / kBytesPerPiece, extents[0]);
+  if (pieces < 2) return CopyElements(item_size, rank, extents, to, from);
+  ParallelFor(pieces, [&](int64_t piece) {
+    const int64_t first = extents[0] * piece / pieces;
+    Axes part = {};
+    std::copy_n(extents, rank, part.begin());
+    part[0] = (extents[0] * (piece + 1) / pieces) - first;
+    CopyElements(item_size, rank, part.data(), {to.data + (first * to.strides[0]), to.strides},
+                 {from.data + (first * from.strides[0]), from.strides});
+  });
+}
+
+int64_t CopyKernel(interp::Word* words) {
   const int64_t item_size = words[0].integer;
   const auto rank = static_cast<int>(words[1].integer);
-  char* target = static_cast<char*>(words[2].pointer);
-  if (kernel == ArrayKernel::kCopy) {
-    const int64_t* extents = &words[4].integer;
-    return CopyWithOverlap(item_size, rank, extents, {target, extents + rank},
-                           {static_cast<char*>(words[3].pointer), extents + (2L * rank)});
+  const int64_t* extents = &words[4].integer;
+  const Strided to = {static_cast<char*>(words[2].pointer), extents + rank};
+  const Strided from = {static_cast<char*>(words[3].pointer), extents + (2L * rank)};
+  const int64_t count = CountOf(rank, extents);
+  if (count == 0 ||
+      (to.data == from.data && std::equal(to.strides, to.strides + rank, from.strides)))
+    return 0;
+  const bool is_one_run = rank == 1 && to.strides[0] == item_size && from.strides[0] == item_size;
+  const bool overlaps = SpanOf(to.data, rank, extents, to.strides, item_size)
+                            .Overlaps(SpanOf(from.data, rank, extents, from.strides, item_size));
+  if (is_one_run && (overlaps || count * item_size < kBytesPerPiece)) {
+    std::memmove(to.data, from.data, count * item_size);
+  } else if (!overlaps) {
+    CopyInMemoryOrder(item_size, rank, extents, to, from);
+  } else {
+    Axes strides = {};
+    int64_t bytes = item_size;
+    for (int axis = rank; axis-- > 0; bytes *= extents[axis]) strides[axis] = bytes;
+    const std::unique_ptr<char[]> buffer(new (std::nothrow) char[bytes]);
+    if (!buffer) return kKernelFailed;
+    CopyInParallel(item_size, rank, extents, {buffer.get(), strides.data()}, from);
+    CopyInParallel(item_size, rank, extents, to, {buffer.get(), strides.data()});
   }
-  constexpr std::array<int64_t, interp::kMaxRank> kNoStrides = {};
-  std::array<interp::Word, 2> item = {words[3], words[4]};
+  return count;
+}
+
+int64_t FillKernel(interp::Word* words) {
+  constexpr Axes kNoStrides = {};
+  const int64_t item_size = words[0].integer;
+  const auto rank = static_cast<int>(words[1].integer);
   const int64_t* extents = &words[5].integer;
-  Copy(item_size, rank, extents, {target, extents + rank},
-       {reinterpret_cast<char*>(item.data()), kNoStrides.data()});
-  return true;
+  const int64_t count = CountOf(rank, extents);
+  std::array<interp::Word, 2> item = {words[3], words[4]};
+  if (count != 0) {
+    CopyInMemoryOrder(item_size, rank, extents,
+                      {static_cast<char*>(words[2].pointer), extents + rank},
+                      {reinterpret_cast<char*>(item.data()), kNoStrides.data()});
+  }
+  return count;
 }
 
 }  // namespace seamjit::exec

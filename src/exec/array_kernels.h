@@ -7,15 +7,29 @@
 
 namespace seamjit::exec {
 
-enum class ArrayKernel : uint8_t {
-  // Words: item size, rank, target, source, extents, target strides, source strides. The two may
-  // overlap.
-  kCopy,
-  // Words: item size, rank, target, the item's bytes in two words, extents, target strides.
-  kFill,
+// A kernel reads its arguments from the words, and may leave results in them. It is called with the
+// GIL held. It returns roughly how many additions' worth of work it did, or kKernelFailed, with no
+// exception set and nothing visible written, if NumPy must do the op.
+using KernelFunction = int64_t (*)(interp::Word* words);
+constexpr int64_t kKernelFailed = -1;
+
+struct ArrayKernel {
+  KernelFunction run;
+  int site;
 };
 
-// False, with nothing written, if memory ran out.
-bool RunArrayKernel(ArrayKernel kernel, const interp::Word* words);
+// Words: item size, rank, target, source, extents, target strides, source strides. They may
+// overlap.
+int64_t CopyKernel(interp::Word* words);
+// Words: item size, rank, target, the item or its two halves, extents, target strides.
+int64_t FillKernel(interp::Word* words);
+
+struct Strided {
+  char* data;
+  const int64_t* strides;
+};
+// Between memory that does not overlap.
+void CopyElements(int64_t item_size, int rank, const int64_t* extents, Strided to, Strided from);
+void CopyInParallel(int64_t item_size, int rank, const int64_t* extents, Strided to, Strided from);
 
 }  // namespace seamjit::exec

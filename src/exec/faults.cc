@@ -33,6 +33,8 @@ std::string Attempt(const std::function<void()>& work) {
     // An interrupt belongs to the user's program, which gets it at its next safepoint.
     Py_AddPendingCall(RaiseLater, error.value().inc_ref().ptr());
     return "compiling was interrupted";
+  } catch (const std::bad_alloc&) {
+    return "there was too little memory";
   } catch (const std::exception& error) {
     return Fault(error.what());
   }

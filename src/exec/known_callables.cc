@@ -47,6 +47,13 @@ void LoadKnownCallables() {
   }
 }
 
+PyObject* CallableNamed(std::string_view name) {
+  for (const auto& [callable, known] : Names()) {
+    if (known == name) return callable;
+  }
+  return nullptr;
+}
+
 std::string_view NameOfCallable(PyObject* callable) {
   const auto found = Names().find(callable);
   return found != Names().end() ? std::string_view(found->second) : std::string_view();

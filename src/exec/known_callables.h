@@ -13,4 +13,7 @@ void LoadKnownCallables();
 // Such as "abs", "math.sqrt" or "numpy.zeros"; empty for anything else.
 std::string_view NameOfCallable(PyObject* callable);
 
+// The reverse, borrowed, or null.
+PyObject* CallableNamed(std::string_view name);
+
 }  // namespace seamjit::exec

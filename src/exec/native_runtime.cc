@@ -9,7 +9,8 @@
 #include <cstring>
 
 #include "exec/activation.h"
-#include "exec/array_kernels.h"
+#include "exec/array_pool.h"
+#include "exec/array_runtime.h"
 #include "exec/generic_op.h"
 #include "exec/settings.h"
 #include "interp/boxing.h"
@@ -27,7 +28,7 @@ PyObject** Objects(Word* words) { return reinterpret_cast<PyObject**>(words); }
 void Retain(PyObject* object) { Py_XINCREF(object); }
 
 void Release(Activation* activation, PyObject* object) {
-  if (object == nullptr) return;
+  if (object == nullptr || (Py_REFCNT(object) == 1 && TryRecycle(object))) return;
   const bool may_finalise = Py_REFCNT(object) == 1 && !PyFloat_CheckExact(object);
   Py_DECREF(object);
   if (may_finalise) activation->CheckInputs(false);
@@ -55,10 +56,7 @@ bool SparesCheck(Activation* activation) {
 bool Safepoint(Activation* activation, int64_t site_number) {
   activation->fuel_spent += kFuel;
   activation->fuel = kFuel;
-  const Site& site = activation->spec.sites[site_number];
-  activation->stale |= !ServeInterrupts(*site.unit, site.step());
-  activation->CheckInputs(true);
-  return !activation->stale;
+  return activation->Serve(static_cast<int>(site_number));
 }
 
 PyObject* Box(Activation* activation, int64_t type_number) {
@@ -145,6 +143,7 @@ PyObject* Execute(Activation* activation, int64_t site_number) {
   if (needs_frame) {
     PyObject* const* arrays = operands.data() + operands.size();
     std::vector<int64_t>& headers = activation->array_headers;
+    TrimArrayPool();
     headers.clear();
     AppendHeaders(*activation, arrays);
     const auto count = static_cast<ptrdiff_t>(headers.size());
@@ -200,32 +199,6 @@ void LeaveCall(Activation* activation, int64_t site) {
   activation->caller_arrays.pop_back();
 }
 
-// The words are whether to fill it with zeros, then its extents.
-PyObject* NewArray(Activation* activation, int64_t type_number) {
-  const interp::ValueType& type = activation->spec.types[type_number];
-  const auto* extents = reinterpret_cast<const npy_intp*>(activation->words + 1);
-  PyArray_Descr* dtype = PyArray_DescrFromType(InfoOf(type.dtype()).type_number);
-  const int fortran = type.layout == interp::Layout::kFortran ? 1 : 0;
-  PyObject* array = activation->words[0].integer != 0
-                        ? PyArray_Zeros(type.rank(), extents, dtype, fortran)
-                        : PyArray_Empty(type.rank(), extents, dtype, fortran);
-  if (array == nullptr) PyErr_Clear();
-  return array;
-}
-
-void* Scratch(Activation* activation, int64_t slot) {
-  constexpr int64_t kAlignment = 64;
-  if (activation->scratch.size() <= static_cast<size_t>(slot)) activation->scratch.resize(slot + 1);
-  Activation::Scratch& scratch = activation->scratch[slot];
-  const int64_t size = (activation->words[0].integer | (kAlignment - 1)) + 1;
-  if (scratch.size < size) {
-    scratch.memory.reset();
-    scratch.memory.reset(std::aligned_alloc(kAlignment, size));
-    scratch.size = scratch.memory ? size : 0;
-  }
-  return scratch.memory.get();
-}
-
 // Each operand has two words, and so has the result, which replaces the first. False if NumPy
 // would report a floating-point error.
 bool RunUfunc(Activation* activation, int64_t loop_number) {
@@ -263,10 +236,6 @@ int64_t IntPower(int64_t base, int64_t exponent) {
   return exponent == 0 ? result : INT64_MIN;
 }
 
-bool RunKernel(Activation* activation, int64_t kernel) {
-  return RunArrayKernel(static_cast<ArrayKernel>(kernel), activation->words);
-}
-
 template <typename Function>
 void* Address(Function* function) {
   return reinterpret_cast<void*>(function);
@@ -290,7 +259,7 @@ std::span<const Symbol> RuntimeSymbols() {
       {"seamjit_rt_enter_call", Address(EnterCall)},
       {"seamjit_rt_leave_call", Address(LeaveCall)},
       {"seamjit_rt_array_new", Address(NewArray)},
-      {"seamjit_rt_scratch", Address(Scratch)},
+      {"seamjit_rt_fused", Address(RunFused)},
       {"seamjit_rt_ufunc", Address(RunUfunc)},
       {"seamjit_rt_kernel", Address(RunKernel)},
       {"seamjit_int_power", Address(IntPower)},

@@ -2,6 +2,7 @@
 
 #include <alloca.h>
 
+#include "exec/array_pool.h"
 #include "exec/memory_span.h"
 #include "exec/native_runtime.h"
 #include "exec/settings.h"
@@ -124,7 +125,8 @@ Region::Outcome Region::Run(PyObject** registers, ThreadState& thread, PyObject*
   activation.input_values = values;
   const bool returned = code_.entry()(&activation);
   (spec_.gain > 0 ? thread.native_work : thread.generic_work) +=
-      activation.fuel_spent + kFuel - activation.fuel;
+      activation.fuel_spent + activation.array_work + kFuel - activation.fuel;
+  TrimArrayPool();
   if (returned) {
     result = static_cast<PyObject*>(words[0].pointer);
   } else if (!activation.forced) {

@@ -4,10 +4,15 @@
 #include <set>
 #include <vector>
 
+#include "exec/array_kernels.h"
 #include "exec/inputs.h"
 #include "exec/program.h"
 
 namespace seamjit::exec {
+
+namespace fusion {
+struct FusedLoop;
+}
 
 // A generic op, in one place where its function is inlined.
 struct Site {
@@ -56,6 +61,8 @@ struct RegionSpec {
   std::vector<int> fallback_sites;  // Those that CPython does on the fast path.
   std::vector<interp::ValueType> types;
   std::vector<UfuncLoop> ufunc_loops;
+  std::vector<ArrayKernel> kernels;
+  std::vector<std::shared_ptr<fusion::FusedLoop>> fused_loops;
   std::set<int> written_alias_sets;
   py::list kept_alive;
   bool has_numeric_work = false;

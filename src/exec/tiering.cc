@@ -63,7 +63,8 @@ bool TryCompile(Unit& unit, EntryPoint& entry, PyObject* const* registers,
     if (!outdated && region->Accepts(registers)) outdated = region;
   }
   if (outdated && outdated->fingerprint() == std::hash<std::string>{}(module.text) &&
-      outdated->spec().types == spec.types) {
+      outdated->spec().types == spec.types &&
+      outdated->spec().fallback_sites == spec.fallback_sites) {
     return false;
   }
   auto region = std::make_shared<Region>(std::move(spec), module);

@@ -74,7 +74,8 @@ PyObject* BoxArray(const TypeHead& type, const Word* words) {
   if (words[kIsOwner].integer != 0) return Py_NewRef(owner);
   const auto* extents = reinterpret_cast<const npy_intp*>(words + kFirstExtent);
   const bool writable =
-      type.writable || PyArray_ISWRITEABLE(reinterpret_cast<PyArrayObject*>(owner));
+      !type.read_only &&
+      (type.writable || PyArray_ISWRITEABLE(reinterpret_cast<PyArrayObject*>(owner)));
   py::object view = Steal(PyArray_NewFromDescr(
       &PyArray_Type, PyArray_DescrFromType(InfoOf(type.dtype()).type_number), type.rank(), extents,
       extents + type.rank(), words[kData].pointer, writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));

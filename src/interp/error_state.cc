@@ -1,17 +1,26 @@
 #include "interp/error_state.h"
 
-#include "interp/python.h"
+#include <algorithm>
+
+#include "interp/object_layout.h"
 
 namespace seamjit::interp {
 namespace {
+
+// Stands beside the errors in a set of ignored ones.
+constexpr int kOnlyWarns = 16;
 
 int AskNumPy() {
   const py::dict modes = py::module_::import("numpy").attr("geterr")();
   const auto ignored = [&](const char* name, int error) {
     return py::str("ignore").equal(py::object(modes[name])) ? error : 0;
   };
-  return ignored("divide", kDivideError) | ignored("over", kOverflowError) |
-         ignored("under", kUnderflowError) | ignored("invalid", kInvalidError);
+  const bool only_warns = std::all_of(modes.begin(), modes.end(), [](auto mode) {
+    return mode.second.equal(py::str("ignore")) || mode.second.equal(py::str("warn"));
+  });
+  return (only_warns ? kOnlyWarns : 0) | ignored("divide", kDivideError) |
+         ignored("over", kOverflowError) | ignored("under", kUnderflowError) |
+         ignored("invalid", kInvalidError);
 }
 
 }  // namespace
@@ -37,6 +46,39 @@ bool IgnoresErrors(int errors) try {
 } catch (py::error_already_set& error) {
   // Nothing is known to be ignored, so NumPy does the work. An interrupt must not be lost.
   if (error.matches(PyExc_KeyboardInterrupt)) PyErr_SetInterrupt();
+  return false;
+}
+
+bool WarningsRunNoUserCode() try {
+  struct Module {
+    py::dict members;
+    uint64_t version = 0;
+    PyObject* filters = nullptr;  // Null while a hook shows warnings.
+  };
+  static Module* module = nullptr;
+  if (module == nullptr) module = new Module{py::module_::import("warnings").attr("__dict__")};
+  const py::dict& members = module->members;
+  if (const uint64_t version = VersionOf(members.ptr());
+      version == 0 || version != module->version) {
+    // With warnings that are local to a context, the module's own filters may not be the ones in
+    // use.
+    const bool is_plain = members["showwarning"].is(members.attr("get")("_showwarning_orig")) &&
+                          !py::bool_(members.attr("get")("_use_context")) &&
+                          PyList_CheckExact(py::object(members["filters"]).ptr());
+    module->filters = is_plain ? py::object(members["filters"]).ptr() : nullptr;
+    module->version = version;
+  }
+  if (module->filters == nullptr || !IgnoresErrors(kOnlyWarns)) return false;
+  PyObject** filters = PySequence_Fast_ITEMS(module->filters);
+  return std::all_of(filters, filters + PyList_GET_SIZE(module->filters), [](PyObject* filter) {
+    PyObject* action = PyTuple_Check(filter) && PyTuple_GET_SIZE(filter) > 0
+                           ? PyTuple_GET_ITEM(filter, 0)
+                           : Py_None;
+    // Of the actions, only "error" starts with that letter.
+    return PyUnicode_Check(action) && PyUnicode_GET_LENGTH(action) > 0 &&
+           PyUnicode_READ_CHAR(action, 0) != 'e';
+  });
+} catch (const py::error_already_set&) {
   return false;
 }
 

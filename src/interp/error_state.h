@@ -14,4 +14,8 @@ enum FloatErrors : int {
 
 bool IgnoresErrors(int errors);
 
+// Whether a floating-point error is at most a warning, which neither raises nor runs the user's
+// code.
+bool WarningsRunNoUserCode();
+
 }  // namespace seamjit::interp

@@ -61,6 +61,9 @@ void LoadKinds() {
     infos[kind].type =
         reinterpret_cast<PyTypeObject*>(PyArray_TypeObjectFromType(infos[kind].type_number));
   }
+  for (const Kind kind : Members(kNumbers)) {
+    infos[kind].dtype = reinterpret_cast<PyObject*>(PyArray_DescrFromType(infos[kind].type_number));
+  }
   infos[kBool].type = &PyBool_Type;
   infos[kInt].type = infos[kWideInt].type = &PyLong_Type;
   infos[kFloat].type = &PyFloat_Type;
@@ -98,14 +101,9 @@ Kind Promote(Kind a, Kind b) {
     if (Rank(b) <= Rank(a)) return a;
     return a == kFloat32 ? kComplex64 : NumPyKindOf(b);
   }
-  const auto dtype = [](Kind kind) {
-    return py::handle(reinterpret_cast<PyObject*>(PyArray_DescrFromType(infos[kind].type_number)));
-  };
-  const py::object left = Steal(dtype(a).ptr());
-  const py::object right = Steal(dtype(b).ptr());
-  const py::object common = Steal(reinterpret_cast<PyObject*>(
-      PyArray_PromoteTypes(reinterpret_cast<PyArray_Descr*>(left.ptr()),
-                           reinterpret_cast<PyArray_Descr*>(right.ptr()))));
+  const auto dtype = [](Kind kind) { return reinterpret_cast<PyArray_Descr*>(infos[kind].dtype); };
+  const py::object common =
+      Steal(reinterpret_cast<PyObject*>(PyArray_PromoteTypes(dtype(a), dtype(b))));
   return KindOfDtype(reinterpret_cast<PyArray_Descr*>(common.ptr()));
 }
 

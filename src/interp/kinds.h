@@ -64,6 +64,7 @@ struct KindInfo {
   int size;             // In bytes.
   const char* element;  // The IR's name for it in memory; for a complex number, for each half.
   PyTypeObject* type = nullptr;
+  PyObject* dtype = nullptr;
 };
 
 void LoadKinds();

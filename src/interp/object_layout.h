@@ -49,6 +49,27 @@ inline bool HasWeakReferences(PyArrayObject* array) {
   return reinterpret_cast<PyArrayObject_fields*>(array)->weakreflist != nullptr;
 }
 
+// Whether the array owns its memory, in NumPy's usual way, and only the caller knows of it.
+inline bool IsUnobservedOwner(PyArrayObject* array) {
+  const auto& fields = *reinterpret_cast<PyArrayObject_fields*>(array);
+  return Py_REFCNT(array) == 1 && PyArray_CHKFLAGS(array, NPY_ARRAY_OWNDATA | NPY_ARRAY_ALIGNED) &&
+         fields.base == nullptr && fields.weakreflist == nullptr &&
+         fields._buffer_info == nullptr && fields.mem_handler == PyDataMem_DefaultHandler;
+}
+
+// Gives such an array another dtype, which it steals, and another shape of the same rank and bytes.
+inline void ResetHeader(PyArrayObject* array, PyArray_Descr* dtype, const npy_intp* extents,
+                        const npy_intp* strides) {
+  auto& fields = *reinterpret_cast<PyArrayObject_fields*>(array);
+  Py_SETREF(fields.descr, dtype);
+  for (int axis = 0; axis < fields.nd; ++axis) {
+    fields.dimensions[axis] = extents[axis];
+    fields.strides[axis] = strides[axis];
+  }
+  fields.flags |= NPY_ARRAY_WRITEABLE | NPY_ARRAY_C_CONTIGUOUS | NPY_ARRAY_F_CONTIGUOUS;
+  if (fields.nd > 1) PyArray_UpdateFlags(array, NPY_ARRAY_C_CONTIGUOUS | NPY_ARRAY_F_CONTIGUOUS);
+}
+
 // How many more Python frames fit under the recursion limit.
 inline int RecursionHeadroom() {
 #if PY_VERSION_HEX >= 0x030C0000

@@ -33,6 +33,23 @@ bool HasLayout(PyArrayObject* array, Layout layout) {
   return true;
 }
 
+// NumPy ignores the stride of an axis of length 1.
+int64_t SizeOfStride(PyArrayObject* array, int axis) {
+  return PyArray_DIM(array, axis) == 1 ? 0 : std::abs(PyArray_STRIDE(array, axis));
+}
+
+bool HasPaces(PyArrayObject* array, const std::vector<int>& paces) {
+  for (int axis = 0; axis < std::ssize(paces); ++axis) {
+    if (PyArray_DIM(array, axis) == 1) continue;
+    if ((paces[axis] == 0) != (SizeOfStride(array, axis) == 0)) return false;
+    for (int other = 0; other < std::ssize(paces); ++other) {
+      if (paces[other] < paces[axis] && SizeOfStride(array, other) >= SizeOfStride(array, axis))
+        return false;
+    }
+  }
+  return true;
+}
+
 ValueType ArrayType(PyArrayObject* array) {
   ValueType type{{.form = Form::kArray,
                   .kinds = Only(KindOfDtype(PyArray_DESCR(array))),
@@ -50,6 +67,10 @@ ValueType ArrayType(PyArrayObject* array) {
   } else if (HasLayout(array, Layout::kFortran)) {
     type.layout = Layout::kFortran;
     type.unit_axis = 0;
+  } else if (rank > 1) {
+    std::vector<int64_t> sizes;
+    for (int axis = 0; axis < rank; ++axis) sizes.push_back(SizeOfStride(array, axis));
+    type.paces = Ranked(sizes);
   }
   return type;
 }
@@ -260,6 +281,7 @@ bool Unboxer::ReadArray(const TypeHead& type, PyObject* object) {
       (type.writable && !PyArray_ISWRITEABLE(array))) {
     return false;
   }
+  if (!HasPaces(array, type.paces)) return false;
   if (type.layout != Layout::kStrided) {
     if (!HasLayout(array, type.layout)) return false;
   } else if (type.unit_axis != ir::kNone &&

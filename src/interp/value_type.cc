@@ -1,6 +1,7 @@
 #include "interp/value_type.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace seamjit::interp {
 namespace {
@@ -45,7 +46,11 @@ ValueType JoinAsObjects(const ValueType& a, const ValueType& b) {
 
 void JoinArrays(TypeHead& joined, const TypeHead& other) {
   joined.writable &= other.writable;
-  if (joined.layout != other.layout) joined.layout = Layout::kStrided;
+  if (joined.layout != other.layout || joined.layout == Layout::kStrided) {
+    joined.paces = PacesOf(joined) == PacesOf(other) && joined.rank() > 1 ? PacesOf(other)
+                                                                          : std::vector<int>{};
+    joined.layout = Layout::kStrided;
+  }
   if (joined.unit_axis != other.unit_axis) joined.unit_axis = ir::kNone;
   if (joined.alias_set != other.alias_set) joined.alias_set = 0;
   for (int axis = 0; axis < joined.rank(); ++axis) {
@@ -94,13 +99,32 @@ int WordCount(const TypeHead& type) {
   return count;
 }
 
+std::vector<int> PacesOf(const TypeHead& array) {
+  if (array.layout == Layout::kStrided && array.rank() > 1) return array.paces;
+  std::vector<int> paces(array.rank());
+  std::iota(paces.begin(), paces.end(), 1);
+  if (array.layout == Layout::kC) std::ranges::reverse(paces);
+  return paces;
+}
+
+std::vector<int> Ranked(std::span<const int64_t> sizes) {
+  std::vector<int> ranks;
+  for (const int64_t size : sizes) {
+    if (size < 0 || (size != 0 && std::ranges::count(sizes, size) > 1)) return {};
+    ranks.push_back(static_cast<int>(
+        std::ranges::count_if(sizes, [&](int64_t other) { return other != 0 && other <= size; })));
+  }
+  return ranks;
+}
+
 ValueType Join(const ValueType& a, const ValueType& b) {
   if (a == b) return a;
   if (a.form == Form::kScalar && b.form == Form::kScalar) {
     return ScalarType(Unite(a.kinds, b.kinds));
   }
   if (a.form != b.form || a.form == Form::kObject || a.kinds != b.kinds ||
-      a.constant != b.constant || a.rank() != b.rank() || a.items.size() != b.items.size()) {
+      a.constant != b.constant || a.read_only != b.read_only || a.rank() != b.rank() ||
+      a.items.size() != b.items.size()) {
     return JoinAsObjects(a, b);
   }
   ValueType joined = a;

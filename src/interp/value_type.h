@@ -1,6 +1,7 @@
 // What compiled code knows about a Python value, and the machine words that hold the rest.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -52,12 +53,16 @@ struct TypeHead {
   // The origin is the Python object that a value was unboxed from or boxed to, which keeps its
   // identity. Where the part exists it may still be null.
   bool has_origin = false;
-  bool boxed = false;     // The origin is known to be there, or the array to be its own owner.
-  bool writable = false;  // Known to be.
+  bool boxed = false;      // The origin is known to be there, or the array to be its own owner.
+  bool writable = false;   // Known to be.
+  bool read_only = false;  // A view that is, whatever its owner is.
   Layout layout = Layout::kStrided;
   int unit_axis = ir::kNone;  // An axis whose stride is the item size.
   int alias_set = 0;
   std::vector<int64_t> extents = {};
+  // Of a strided or pending array: ranks its axes by the size of their strides, from 1 for the
+  // smallest, with 0 for a stride of 0. Empty if that is not known.
+  std::vector<int> paces = {};
 
   [[nodiscard]] Kind dtype() const { return FirstOf(kinds); }
   [[nodiscard]] int rank() const { return static_cast<int>(extents.size()); }
@@ -76,6 +81,11 @@ inline ValueType ScalarType(Kinds kinds) { return {{.form = Form::kScalar, .kind
 std::vector<ir::Type> PartTypes(const TypeHead& type);
 int WordsFor(ir::Type part);
 int WordCount(const TypeHead& type);
+
+// An array's paces, whatever its layout.
+std::vector<int> PacesOf(const TypeHead& array);
+// Renumbers sizes from 1 in their order, keeping 0. Empty if one is negative, or two are equal.
+std::vector<int> Ranked(std::span<const int64_t> sizes);
 
 // The least type that holds the values of both.
 ValueType Join(const ValueType& a, const ValueType& b);

@@ -47,7 +47,7 @@ bool CanBeForcedToExit(const ir::Graph& graph, const ir::Op& op) {
   }
   const Opcode tested = graph.ops[op.operands[0]].code;
   return tested != Opcode::kCallNative && tested != Opcode::kUnbox &&
-         tested != Opcode::kArrayKernel;
+         tested != Opcode::kArrayKernel && tested != Opcode::kFused;
 }
 
 // Writes one graph as one function.

@@ -94,7 +94,7 @@ const Llvm& TheLlvm() {
   return *llvm;
 }
 
-void Optimise(const Llvm& llvm, const py::object& module) {
+void Optimise(const Llvm& llvm, const py::object& module, MachineCode::Passes wanted) {
   module.attr("triple") = llvm.machine.attr("triple");
   module.attr("data_layout") = py::str(llvm.machine.attr("target_data"));
   module.attr("verify")();
@@ -105,7 +105,10 @@ void Optimise(const Llvm& llvm, const py::object& module) {
   // It would pack the values that exits store, and hold them packed inside the loop.
   options.attr("slp_vectorization") = false;
   const py::object builder = llvm.binding.attr("create_pass_builder")(llvm.machine, options);
-  const py::object passes = builder.attr("getModulePassManager")();
+  const bool wants_all = wanted == MachineCode::Passes::kAll;
+  const py::object passes = wants_all ? builder.attr("getModulePassManager")()
+                                      : llvm.binding.attr("create_new_module_pass_manager")();
+  if (!wants_all) passes.attr("add_sroa_pass")();
   passes.attr("run")(module, builder);
   // llvmlite's close() never reaches this method, which leaks the whole pipeline.
   llvm.binding.attr("NewPassManager").attr("_dispose")(passes);
@@ -115,11 +118,12 @@ void Optimise(const Llvm& llvm, const py::object& module) {
 // Gives `use(module)`. Each module has its own context, which keeps every constant until it is
 // freed.
 template <typename Use>
-py::object WithOptimisedModule(const Llvm& llvm, const std::string& text, const Use& use) {
+py::object WithOptimisedModule(const Llvm& llvm, const std::string& text,
+                               MachineCode::Passes passes, const Use& use) {
   const py::object module =
       llvm.binding.attr("parse_assembly")(text, llvm.binding.attr("create_context")());
   try {
-    Optimise(llvm, module);
+    Optimise(llvm, module, passes);
     return use(module);
   } catch (...) {
     // Left in a traceback's cycle, the module could be freed after its context.
@@ -145,10 +149,11 @@ void ResolveCalls(const Llvm& llvm, const py::object& module, std::span<const Sy
 
 }  // namespace
 
-MachineCode::MachineCode(const std::string& llvm_text, std::span<const Symbol> symbols) {
+MachineCode::MachineCode(const std::string& llvm_text, std::span<const Symbol> symbols,
+                         Passes passes) {
   const Llvm& llvm = TheLlvm();
   const py::object object_code =
-      WithOptimisedModule(llvm, llvm_text, [&](const py::object& module) {
+      WithOptimisedModule(llvm, llvm_text, passes, [&](const py::object& module) {
         ResolveCalls(llvm, module, symbols);
         return llvm.machine.attr("emit_object")(module);
       });
@@ -164,7 +169,7 @@ MachineCode::MachineCode(const std::string& llvm_text, std::span<const Symbol> s
 
 std::string MachineCode::Assembly(const std::string& llvm_text) {
   const Llvm& llvm = TheLlvm();
-  return WithOptimisedModule(llvm, llvm_text, llvm.machine.attr("emit_assembly"))
+  return WithOptimisedModule(llvm, llvm_text, Passes::kAll, llvm.machine.attr("emit_assembly"))
       .cast<std::string>();
 }
 

@@ -17,8 +17,12 @@ struct Symbol {
 // Owns its code. Use it with the GIL held; errors are thrown as py::error_already_set.
 class MachineCode {
  public:
+  // Text that is in vectors already only needs its variables put in registers.
+  enum class Passes : uint8_t { kAll, kRegistersOnly };
+
   // `symbols` are those that the process does not export. A name always has the same address.
-  MachineCode(const std::string& llvm_text, std::span<const Symbol> symbols);
+  MachineCode(const std::string& llvm_text, std::span<const Symbol> symbols,
+              Passes passes = Passes::kAll);
   [[nodiscard]] NativeFunction entry() const { return entry_; }
 
   static std::string Assembly(const std::string& llvm_text);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <initializer_list>
 #include <string_view>
 
 #include "exec/specialize/tracer.h"
@@ -23,7 +22,7 @@ struct Arguments {
 
   // One value for each name, null if it is absent. An empty name takes no keyword. Nothing if one
   // of the first `required` is missing, or if anything else was passed.
-  [[nodiscard]] std::optional<Refs> Bind(std::initializer_list<std::string_view> names,
+  [[nodiscard]] std::optional<Refs> Bind(const std::vector<std::string_view>& names,
                                          size_t required) const {
     const size_t positional = values.size() - keywords.size();
     if (positional > names.size()) return std::nullopt;

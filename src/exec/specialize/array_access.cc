@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
-#include "exec/specialize/array_math.h"
+#include "exec/specialize/array_assignment.h"
 #include "exec/specialize/assumptions.h"
 #include "exec/specialize/elements.h"
 #include "exec/specialize/objects.h"
+#include "exec/specialize/pending.h"
 #include "exec/specialize/scalars.h"
 #include "exec/specialize/sequences.h"
 
@@ -31,6 +32,8 @@ struct Sliced {
 
 Sliced ApplySlice(Tracer& t, const Value& slice, Id extent) {
   constexpr int64_t kMaxStep = int64_t{1} << 31;
+  if (IsNone(slice.items[0]) && IsNone(slice.items[1]) && IsNone(slice.items[2]))
+    return {t.Int(0), extent, t.Int(1)};
   const Id step = IsNone(slice.items[2]) ? t.Int(1) : ToIndex(t, slice.items[2], true);
   t.Guard(
       t.And(t.IsNonZero(step), t.And(t.Lt(t.Int(-kMaxStep), step), t.Lt(step, t.Int(kMaxStep)))),
@@ -57,8 +60,7 @@ Sliced ApplySlice(Tracer& t, const Value& slice, Id extent) {
 // Where a basic index leads: to an element if the shape is empty.
 struct Selection {
   Id data = kNone;
-  Ids shape;
-  Ids strides;
+  Axes axes;
 };
 
 std::optional<Selection> Select(Tracer& t, const Value& array, const Ref& index) {
@@ -71,18 +73,15 @@ std::optional<Selection> Select(Tracer& t, const Value& array, const Ref& index)
     return std::nullopt;
   }
   t.spec.has_numeric_work = true;
-  Selection selection{array.parts[kData], {}, {}};
-  const auto add_axis = [&](Id extent, Id stride) {
-    selection.shape.push_back(extent);
-    selection.strides.push_back(stride);
-  };
+  Selection selection{array.parts[kData], {}};
+  const Axes own = AxesOf(array);
   int axis = 0;
   const auto keep_axes = [&](int64_t kept) {
-    for (; kept > 0; --kept, ++axis) add_axis(array.extent(axis), array.stride(axis));
+    for (; kept > 0; --kept, ++axis) selection.axes.push_back(own[axis]);
   };
   for (const Ref& item : items) {
     if (IsNone(item)) {
-      add_axis(t.Int(1), t.Int(0));
+      selection.axes.push_back({t.Int(1), t.Int(0), 0});
     } else if (IsEllipsis(item)) {
       keep_axes(array.rank() - axes);
     } else {
@@ -91,7 +90,8 @@ std::optional<Selection> Select(Tracer& t, const Value& array, const Ref& index)
         start = CheckIndex(t, ToIndex(t, item, false), array.extent(axis));
       } else {
         const Sliced sliced = ApplySlice(t, *item, array.extent(axis));
-        add_axis(sliced.length, t.Mul(array.stride(axis), sliced.step));
+        selection.axes.push_back(
+            {sliced.length, t.Mul(array.stride(axis), sliced.step), own[axis].pace});
         start = sliced.start;
       }
       selection.data = t.Offset(selection.data, t.Mul(start, array.stride(axis++)));
@@ -113,10 +113,8 @@ Ref Row(Tracer& t, const Value& array, Id index) {
   t.spec.has_numeric_work = true;
   const Id data = t.Offset(array.parts[kData], t.Mul(index, array.stride(0)));
   if (array.rank() == 1) return LoadElement(t, array, data);
-  const Ids shape = array.shape();
-  const Ids strides = array.strides();
-  return MakeView(t, array, data, {shape.begin() + 1, shape.end()},
-                  {strides.begin() + 1, strides.end()});
+  const Axes axes = AxesOf(array);
+  return MakeView(t, array, data, Axes(axes.begin() + 1, axes.end()));
 }
 
 Id SizeOf(Tracer& t, const Ids& shape) {
@@ -129,8 +127,8 @@ Ref ArrayItem(Tracer& t) {
   const Ref array = Evaluate(t, t.state.operands[0]);
   const std::optional<Selection> selection = Select(t, *array, t.state.operands[1]);
   if (!selection) return nullptr;
-  if (selection->shape.empty()) return LoadElement(t, *array, selection->data);
-  return MakeView(t, *array, selection->data, selection->shape, selection->strides);
+  if (selection->axes.empty()) return LoadElement(t, *array, selection->data);
+  return MakeView(t, *array, selection->data, selection->axes);
 }
 
 Ref SetArrayItem(Tracer& t) {
@@ -138,9 +136,9 @@ Ref SetArrayItem(Tracer& t) {
   if (!array->writable) return nullptr;
   const std::optional<Selection> selection = Select(t, *array, t.state.operands[1]);
   if (!selection) return nullptr;
-  if (!selection->shape.empty()) {
-    const Ref target = MakeView(t, *array, selection->data, selection->shape, selection->strides);
-    return Assign(t, *target, t.state.operands[2]) ? Dead() : nullptr;
+  if (!selection->axes.empty()) {
+    const Ref target = MakeView(t, *array, selection->data, selection->axes);
+    return Assign(t, target, Ref(t.state.operands[2])) ? Dead() : nullptr;
   }
   const Ref element = CastScalar(t, t.state.operands[2], array->dtype());
   if (!element) return nullptr;
@@ -158,10 +156,8 @@ Ref ArrayAttribute(Tracer& t, Ref array, const std::string& name) {
   if (name == "dtype") return FromLiteral(t, DtypeObject(array->dtype()));
   if (name == "T") {
     array = Evaluate(t, array);
-    const Ids shape = array->shape();
-    const Ids strides = array->strides();
-    return MakeView(t, *array, array->parts[kData], {shape.rbegin(), shape.rend()},
-                    {strides.rbegin(), strides.rend()});
+    const Axes axes = AxesOf(*array);
+    return MakeView(t, *array, array->parts[kData], Axes(axes.rbegin(), axes.rend()));
   }
   const py::object member =
       py::getattr(reinterpret_cast<PyObject*>(&PyArray_Type), name.c_str(), py::none());

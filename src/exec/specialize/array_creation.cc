@@ -1,9 +1,13 @@
 #include "exec/specialize/array_creation.h"
 
+#include <numeric>
+
 #include "exec/specialize/array_access.h"
+#include "exec/specialize/array_assignment.h"
 #include "exec/specialize/array_math.h"
 #include "exec/specialize/elements.h"
 #include "exec/specialize/objects.h"
+#include "exec/specialize/pending.h"
 #include "exec/specialize/scalars.h"
 #include "interp/object_layout.h"
 
@@ -29,12 +33,13 @@ Kind DtypeOfFill(const Ref& fill) {
 }
 
 // `fill` is null for an empty array.
-Ref Filled(Tracer& t, Kind dtype, const Ids& shape, Layout layout, const Ref& fill) {
+Ref Filled(Tracer& t, Kind dtype, const Ids& shape, const std::vector<int>& paces,
+           const Ref& fill) {
   if (dtype == kOtherKind) return nullptr;
   const bool is_zero = fill && fill->literal != nullptr && fill->bits == 0;
   const Ref element = fill && !is_zero ? CastScalar(t, fill, dtype) : nullptr;
-  if (fill && !is_zero && (!element || dtype == kComplex64)) return nullptr;
-  Ref array = NewArray(t, dtype, shape, layout, is_zero);
+  if (fill && !is_zero && !element) return nullptr;
+  Ref array = NewArray(t, dtype, shape, paces, is_zero);
   if (element) Fill(t, *array, *element);
   return array;
 }
@@ -56,7 +61,7 @@ Lowering FromShape(FillValue value) {
     if (!shape) return nullptr;
     const Ref fill = FillOf(t, value, (*bound)[1]);
     return Filled(t, DtypeArgument(bound->back(), value ? kFloat64 : DtypeOfFill(fill)), *shape,
-                  Layout::kC, fill);
+                  std::vector<int>(shape->size()), fill);
   };
 }
 
@@ -66,9 +71,9 @@ Lowering FromPrototype(FillValue value) {
         value ? arguments.Bind({"", "dtype"}, 1) : arguments.Bind({"", "fill_value", "dtype"}, 2);
     if (!bound || !bound->front()->IsArray()) return nullptr;
     const Value& like = *bound->front();
-    const Layout layout = like.rank() == 1 ? Layout::kC : like.layout;
-    if (layout == Layout::kStrided) return nullptr;
-    return Filled(t, DtypeArgument(bound->back(), like.dtype()), like.shape(), layout,
+    const std::vector<int> paces = PacesOf(like);
+    if (paces.empty() || std::ranges::count(paces, 0) != 0) return nullptr;
+    return Filled(t, DtypeArgument(bound->back(), like.dtype()), like.shape(), paces,
                   FillOf(t, value, (*bound)[1]));
   };
 }
@@ -76,9 +81,9 @@ Lowering FromPrototype(FillValue value) {
 Ref CopyMethod(Tracer& t, const Arguments& arguments) {
   if (!arguments.ArePositional(1, 1) || !arguments.values[0]->IsArray()) return nullptr;
   if (arguments.values[0]->rank() == 1) return PendingCopy(t, arguments.values[0]);
-  const Value& source = *arguments.values[0];
-  Ref copy = NewArray(t, source.dtype(), source.shape(), Layout::kC, false);
-  Copy(t, *copy, source);
+  const Ref& source = arguments.values[0];
+  Ref copy = NewArray(t, source->dtype(), source->shape(), Layout::kC, false);
+  Initialise(t, copy, source);
   return copy;
 }
 
@@ -110,32 +115,42 @@ Kind DtypeArgument(const Ref& argument, Kind absent) {
 }
 
 Ref NewArray(Tracer& t, Kind dtype, const Ids& shape, Layout layout, bool zeroed) {
+  return NewArray(t, dtype, shape,
+                  PacesOf({.layout = layout, .extents = std::vector<int64_t>(shape.size())}),
+                  zeroed);
+}
+
+Ref NewArray(Tracer& t, Kind dtype, const Ids& shape, const std::vector<int>& paces, bool zeroed,
+             int site) {
   Value base{{.form = Form::kArray,
               .kinds = Only(dtype),
               .writable = true,
-              .layout = layout,
-              .alias_set = t.knowledge.AliasSetOfAllocation(t.site),
+              .alias_set = t.knowledge.AliasSetOfAllocation(site != kNone ? site : t.site),
               .extents = std::vector<int64_t>(shape.size(), kAnyExtent)}};
+  std::vector<size_t> order(shape.size());
+  std::iota(order.rbegin(), order.rend(), 0);
+  std::ranges::stable_sort(order, [&](size_t a, size_t b) { return paces[a] < paces[b]; });
+  // Until the array exists, a product of its extents may overflow.
   Ids words = shape;
+  words.resize(2 * shape.size());
+  Axes axes(shape.size());
+  Id wrapping = t.Int(InfoOf(dtype).size);
+  Id exact = wrapping;
+  for (size_t i = 0; i < order.size(); ++i) {
+    words[shape.size() + order[i]] = wrapping;
+    axes[order[i]] = {shape[order[i]], exact, static_cast<int64_t>(i) + 1};
+    wrapping = t.Emit(Opcode::kIntMul, {wrapping, shape[order[i]]});
+    exact = t.Mul(exact, shape[order[i]]);
+  }
   words.insert(words.begin(), t.Int(zeroed ? 1 : 0));
   const Id object = t.Emit(Opcode::kArrayNew, words, Type::kVoid, t.TypeNumber({base}));
   t.Guard(t.IsNonZero(t.AddressOf(object)), Reason::kResources);
   t.spec.has_numeric_work = true;
   base.parts = {object};
-  const Id data = LoadField(t, object, offsets::kArrayData, Type::kPtr);
-  Value array = *MakeView(t, base, data, shape, ContiguousStrides(t, shape, dtype, layout));
+  Value array = *MakeView(t, base, LoadField(t, object, offsets::kArrayData, Type::kPtr), axes);
   array.boxed = true;
   array.parts[kIsOwner] = t.Bool(true);
   return Make(std::move(array));
-}
-
-Ref ScratchArray(Tracer& t, const Value& like, const Ids& shape) {
-  const Id bytes = t.Mul(SizeOf(t, shape), t.Int(InfoOf(like.dtype()).size));
-  const Id data = t.Emit(Opcode::kScratch, {bytes});
-  t.Guard(t.IsNonZero(t.AddressOf(data)), Reason::kResources);
-  Value base = like;
-  base.alias_set = t.knowledge.AliasSetOfAllocation(kNone);
-  return MakeView(t, base, data, shape, ContiguousStrides(t, shape, like.dtype(), Layout::kC));
 }
 
 void AddArrayCreation(LoweringTable& table) {

@@ -1,212 +1,282 @@
 #include "exec/specialize/array_math.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
-#include "exec/array_kernels.h"
+#include "exec/fusion/element_text.h"
+#include "exec/known_callables.h"
+#include "exec/specialize/array_assignment.h"
 #include "exec/specialize/array_creation.h"
 #include "exec/specialize/assumptions.h"
 #include "exec/specialize/elements.h"
-#include "exec/specialize/float_ops.h"
-#include "exec/specialize/integer_ops.h"
 #include "exec/specialize/lower.h"
+#include "exec/specialize/objects.h"
+#include "exec/specialize/pending.h"
+#include "exec/specialize/scalar_ops.h"
 #include "exec/specialize/scalars.h"
+#include "exec/specialize/ufuncs.h"
 #include "interp/error_state.h"
 
 namespace seamjit::exec::specialize {
 namespace {
 
-Ref Pending(Tracer& t, Kind dtype, Id length, std::string operation, Refs operands) {
-  Value pending{{.form = Form::kPending, .kinds = Only(dtype), .extents = {kAnyExtent}},
-                {kNone, kNone, kNone, length, kNone},
-                std::move(operands)};
-  pending.operation = std::move(operation);
-  for (const Ref& operand : pending.items) std::erase(t.state.unevaluated, operand);
-  t.spec.has_numeric_work = true;
-  return t.state.unevaluated.emplace_back(Make(std::move(pending)));
+bool IsNumeric(const Ref& value) { return value->IsArray() || value->IsScalar(kNumbers); }
+bool AnyArray(const Refs& values) {
+  return std::ranges::any_of(values, [](const Ref& value) { return value->IsArray(); });
 }
 
-// Adds to `results` the floats that would make NumPy warn if they were not finite.
-Ref ElementOf(Tracer& t, const Ref& operand, Id index, Ids& results) {
-  if (operand->Is(Form::kScalar)) return operand;
-  if (operand->Is(Form::kArray))
-    return LoadElement(t, *operand, ElementAddress(t, *operand, {index}));
-  Refs items;
-  for (const Ref& item : operand->items) items.push_back(ElementOf(t, item, index, results));
-  if (operand->operation == "copy") return items[0];
-  const Kind dtype = operand->dtype();
-  if (In(dtype, kIntegers)) {
-    const Id value = t.Emit(*WrappingOpcode(operand->operation),
-                            {items[0]->parts[kInteger], items[1]->parts[kInteger]});
-    return MakeScalar(t, dtype, WrapInteger(t, value, dtype));
-  }
-  const Id a = ToReal(t, *items[0], MachineType(dtype));
-  const Id b = ToReal(t, *items[1], MachineType(dtype));
-  std::erase_if(results, [&](Id id) { return id == a || (id == b && operand->operation != "/"); });
-  results.push_back(FloatBinary(t, operand->operation, a, b, {}));
-  return MakeScalar(t, dtype, results.back());
+PyUFuncObject* UfuncNamed(const std::string& name) {
+  PyObject* ufunc = CallableNamed("numpy." + name);
+  if (ufunc == nullptr) throw NoNativeForm();
+  return reinterpret_cast<PyUFuncObject*>(ufunc);
 }
 
-Id AllFinite(Tracer& t, Id so_far, const Ids& results) {
-  for (const Id result : results) so_far = t.And(so_far, t.Emit(Opcode::kFloatIsFinite, {result}));
-  return so_far;
+// The loop's dtypes, if they are the same whichever kinds the scalars have.
+KindList ResolveForAll(PyUFuncObject* ufunc, const Refs& operands) {
+  std::set<KindList> resolved;
+  for (const KindList& kinds : Combinations(operands)) resolved.insert(ResolveUfunc(ufunc, kinds));
+  return resolved.size() == 1 ? *resolved.begin() : KindList{};
 }
 
-// Computes a pending vector into memory that nothing else can see yet.
-void Compute(Tracer& t, const Value& target, const Ref& pending) {
-  std::erase(t.state.unevaluated, pending);
-  const Ids finite =
-      t.Repeat(pending->extent(0), {t.Bool(true)}, [&](Id index, const Ids& carried) {
-        Ids results;
-        const Ref element = ElementOf(t, pending, index, results);
-        StoreElement(t, target, ElementAddress(t, target, {index}), *element);
-        return Ids{AllFinite(t, carried[0], results)};
-      });
-  t.Guard(finite[0], Reason::kShape);
+// Whole powers are products, and NumPy's operator takes the square root for a power of one half.
+Ref SimplePower(Tracer& t, const Ref& base, const Value& exponent, bool is_operator) {
+  constexpr double kMaxProductPower = 4;
+  const Kind dtype = base->dtype();
+  if (exponent.literal == nullptr || !exponent.IsScalar(Only(kInt) | Only(kFloat))) return nullptr;
+  const double power = PyFloat_AsDouble(exponent.literal);
+  const bool is_named_alike = is_operator && exponent.IsScalar(Only(power == 2 ? kInt : kFloat));
+  const auto step = [&](const char* operation, const Refs& operands) {
+    return Elementwise(t, operation, dtype, operands);
+  };
+  if (power == 0.5 && is_operator && In(dtype, kFloats)) return step("sqrt", {base});
+  if (power != std::floor(power) || power < 2 || power > kMaxProductPower) return nullptr;
+  Ref result = step("square", {base});
+  if (power > 2) result = power == 3 ? step("multiply", {result, base}) : step("square", {result});
+  return power == 2 && is_named_alike ? result : WarnsUnderAnotherName(t, result);
 }
 
-void RunKernel(Tracer& t, ArrayKernel kernel, const Value& target, const Ids& source,
-               const Ids& source_strides) {
-  Ids words = {t.Int(InfoOf(target.dtype()).size), t.Int(target.rank()), target.parts[kData]};
-  for (const Ids& more : {source, target.shape(), target.strides(), source_strides}) {
-    words.insert(words.end(), more.begin(), more.end());
-  }
-  t.spec.written_alias_sets.insert(target.alias_set);
-  t.spec.has_numeric_work = true;
-  t.Guard(t.Emit(Opcode::kArrayKernel, words, Type::kVoid, static_cast<int64_t>(kernel)),
-          Reason::kResources);
-  t.Emit(Opcode::kKeep, {target.object()});
-}
-
-// Reads all of a short source before it writes, so that overlap does not matter.
-bool AssignShort(Tracer& t, const Value& target, const Ref& source) {
-  const int64_t length = target.extents[0];
-  Refs elements(length, source);
-  if (source->IsArray()) {
-    t.Guard(t.Eq(source->extent(0), t.Int(length)), Reason::kShape);
-    elements = PendingElements(t, source, length);
-  }
-  t.Settle();
-  for (int64_t i = 0; i < length; ++i)
-    StoreElement(t, target, ElementAddress(t, target, {t.Int(i)}), *elements[i]);
-  return true;
-}
-
-Ref Elementwise(Tracer& t, const std::string& op, Refs operands) {
-  Kind dtype = kOtherKind;
-  for (const Ref& operand : operands) {
-    const bool is_real =
-        Within(operand->kinds, kIntegers | kFloats) && !In(kWideInt, operand->kinds);
-    if (!is_real || (operand->IsArray() ? operand->rank() != 1 : !operand->Is(Form::kScalar)))
-      return nullptr;
-  }
-  for (const Kind left : Members(operands[0]->kinds)) {
-    for (const Kind right : Members(operands[1]->kinds)) {
-      if (dtype != kOtherKind && dtype != Promote(left, right)) return nullptr;
-      dtype = Promote(left, right);
-    }
-  }
-  const bool is_sum = op == "+" || op == "-" || op == "*";
-  if (In(dtype, kFloats) ? (!is_sum && op != "/") || !AssumeIgnored(t, kUnderflowError)
-                         : !WrappingOpcode(op) || dtype == kNpBool) {
+Ref ApplyUfunc(Tracer& t, PyUFuncObject* ufunc, Refs operands, bool is_operator = false) {
+  if (ufunc->core_enabled != 0 || ufunc->nout != 1 || std::ssize(operands) != ufunc->nin ||
+      !std::ranges::all_of(operands, IsNumeric) || !AnyArray(operands)) {
     return nullptr;
   }
-  Id length = kNone;
-  for (Ref& operand : operands) {
-    if (operand->Is(Form::kScalar)) {
-      operand = CastScalar(t, operand, dtype);
-    } else {
-      if (length != kNone) t.Guard(t.Eq(length, operand->extent(0)), Reason::kShape);
-      if (length == kNone || t.KnownInt(operand->extent(0))) length = operand->extent(0);
+  const KindList dtypes = ResolveForAll(ufunc, operands);
+  const std::string name = ufunc->name;
+  if (dtypes.empty() || (!In(dtypes[0], kIntegers) && !AssumeIgnored(t, kUnderflowError)))
+    return nullptr;
+  if (name == "power" && !operands[1]->IsArray()) {
+    // NumPy's operator has shortcuts for some exponents, which keep the array's dtype.
+    if (operands[0]->dtype() == kNpBool || In(dtypes[0], kComplexes)) return nullptr;
+    if (operands[0]->dtype() == dtypes[0]) {
+      if (Ref simple = SimplePower(t, operands[0], *operands[1], is_operator)) return simple;
     }
+    const Id exponent = ToReal(t, *operands[1], Type::kF64);
+    t.Guard(CompareFloats(t, "!=", exponent, t.Float(0.5)), Reason::kDomain);
   }
-  return Pending(t, dtype, length, op, std::move(operands));
+  for (size_t i = 0; i < operands.size(); ++i) {
+    operands[i] = CastTo(t, operands[i], dtypes[i]);
+    if (!operands[i]) return nullptr;
+  }
+  if (dtypes[0] == dtypes[operands.size() - 1] && fusion::CanFuse(name, dtypes[0])) {
+    const Ref result = Elementwise(t, name, dtypes.back(), std::move(operands));
+    return result && name == "power" ? WarnsUnderAnotherName(t, result) : result;
+  }
+  const int loop = FindLoop(ufunc, dtypes);
+  return loop != kNone ? RunUfuncLoop(t, ufunc, loop, dtypes.back(), std::move(operands)) : nullptr;
+}
+
+// A ufunc's `out`: NumPy casts to it only within a kind, and does not broadcast it.
+Ref ApplyInto(Tracer& t, PyUFuncObject* ufunc, const Refs& operands, const Ref& out,
+              bool is_operator) {
+  if (!out->IsArray()) return nullptr;
+  const Ref target = Evaluate(t, out);
+  const Ref result = target->writable ? ApplyUfunc(t, ufunc, operands, is_operator) : nullptr;
+  if (!result) return nullptr;
+  const auto dtype = [](const Ref& array) {
+    return reinterpret_cast<PyArray_Descr*>(InfoOf(array->dtype()).dtype);
+  };
+  if (result->rank() > target->rank() ||
+      PyArray_CanCastTypeTo(dtype(result), dtype(target), NPY_SAME_KIND_CASTING) == 0 ||
+      !Assign(t, target, result)) {
+    throw NoNativeForm();
+  }
+  return target;
+}
+
+// The dtype that np.where and np.clip give their operands.
+Kind CommonDtype(const Refs& operands) {
+  std::set<Kind> dtypes;
+  for (KindList kinds : Combinations(operands)) {
+    std::ranges::sort(kinds, std::greater());
+    dtypes.insert(
+        NumPyKindOf(std::accumulate(kinds.begin() + 1, kinds.end(), kinds[0], [](Kind a, Kind b) {
+          return a == kBool && b == kBool ? kBool : Promote(a, b);
+        })));
+  }
+  return dtypes.size() == 1 ? *dtypes.begin() : kOtherKind;
+}
+
+Ref OnCommonDtype(Tracer& t, const std::string& operation, Refs operands, size_t first) {
+  if (!std::ranges::all_of(operands, IsNumeric) || !AnyArray(operands)) return nullptr;
+  const Kind dtype =
+      CommonDtype({operands.begin() + static_cast<ptrdiff_t>(first), operands.end()});
+  if (dtype == kOtherKind || !fusion::CanFuse(operation, dtype)) return nullptr;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    operands[i] = CastTo(t, operands[i], i < first ? kNpBool : dtype);
+    if (!operands[i]) return nullptr;
+  }
+  return Elementwise(t, operation, dtype, std::move(operands));
+}
+
+Lowering Clip(std::string_view lower_name, std::string_view upper_name) {
+  return [=](Tracer& t, const Arguments& arguments) -> Ref {
+    const auto bound = arguments.Bind({"", lower_name, upper_name}, 3);
+    if (!bound || !(*bound)[0]->IsArray()) return nullptr;
+    const auto& [array, lower, upper] = std::tie((*bound)[0], (*bound)[1], (*bound)[2]);
+    if (upper->IsScalar(Only(kNoneKind)))
+      return WarnsUnderAnotherName(t, Apply(t, "maximum", {array, lower}));
+    if (lower->IsScalar(Only(kNoneKind)))
+      return WarnsUnderAnotherName(t, Apply(t, "minimum", {array, upper}));
+    return lower->IsArray() || upper->IsArray() ? nullptr : OnCommonDtype(t, "clip", *bound, 0);
+  };
+}
+
+Ref AsType(Tracer& t, const Arguments& arguments) {
+  const auto bound = arguments.Bind({"", "dtype"}, 2);
+  if (!bound || !bound->front()->IsArray()) return nullptr;
+  const Kind dtype = DtypeArgument(bound->back(), kOtherKind);
+  if (dtype == kOtherKind) return nullptr;
+  return dtype == bound->front()->dtype() ? PendingCopy(t, bound->front())
+                                          : CastTo(t, bound->front(), dtype);
 }
 
 }  // namespace
 
-Ref ArrayOperator(Tracer& t, const ir::Op& op) {
-  if (op.code == Opcode::kPyBinary) return Elementwise(t, op.text, t.state.operands);
-  if (op.code != Opcode::kPyInPlace) return nullptr;
-  if (!t.state.operands[0]->IsArray())
-    return t.state.operands[0]->Is(Form::kScalar) ? Elementwise(t, op.text, t.state.operands)
-                                                  : nullptr;
-  const Ref target = Evaluate(t, t.state.operands[0]);
-  const Ref result = target->writable ? Elementwise(t, op.text, t.state.operands) : nullptr;
-  if (result && Assign(t, *target, result)) return target;
-  if (result) throw NoNativeForm();
-  return nullptr;
+Ids Broadcast(Tracer& t, const Refs& operands) {
+  Ids shape;
+  for (const Ref& operand : operands) {
+    if (operand->rank() > std::ssize(shape))
+      shape.insert(shape.begin(), operand->rank() - shape.size(), t.Int(1));
+    for (int axis = 0; axis < operand->rank(); ++axis) {
+      Id& length = shape[shape.size() - operand->rank() + axis];
+      const Id own = operand->extent(axis);
+      if (t.KnownInt(own) == 1) continue;
+      if (t.KnownInt(length) != 1) t.Guard(t.Eq(length, own), Reason::kShape);
+      if (t.KnownInt(length) == 1 || t.KnownInt(own)) length = own;
+    }
+  }
+  return shape;
+}
+
+// NumPy's insertion sort of the axes, from fastest to slowest, in which C order wins any conflict.
+std::optional<std::vector<int>> ResultPaces(const Refs& operands, int rank) {
+  std::vector<std::vector<int>> votes;
+  for (const Ref& operand : operands) {
+    if (!operand->IsArray()) continue;
+    std::vector<int> paces = PacesOf(*operand);
+    if (paces.empty()) return std::nullopt;
+    for (int axis = 0; axis < operand->rank(); ++axis)
+      paces[axis] *= operand->extents[axis] == 1 ? 0 : 1;
+    paces.insert(paces.begin(), rank - operand->rank(), 0);
+    votes.push_back(std::move(paces));
+  }
+  std::vector<int> axes(rank);
+  std::iota(axes.rbegin(), axes.rend(), 0);
+  for (int next = 1; next < rank; ++next) {
+    int place = next;
+    for (int earlier = next - 1; earlier >= 0; --earlier) {
+      std::optional<bool> is_faster;
+      for (const std::vector<int>& paces : votes) {
+        if (paces[axes[next]] == 0 || paces[axes[earlier]] == 0) continue;
+        is_faster = is_faster.value_or(true) && paces[axes[next]] < paces[axes[earlier]];
+      }
+      if (is_faster == false) break;
+      if (is_faster) place = earlier;
+    }
+    std::rotate(axes.begin() + place, axes.begin() + next, axes.begin() + next + 1);
+  }
+  std::vector<int> paces(rank);
+  for (int i = 0; i < rank; ++i) paces[axes[i]] = i + 1;
+  return paces;
+}
+
+Ref Elementwise(Tracer& t, const std::string& operation, Kind dtype, Refs operands) {
+  const Ids shape = Broadcast(t, operands);
+  const auto paces = ResultPaces(operands, static_cast<int>(shape.size()));
+  return paces ? MakePending(t, operation, dtype, shape, *paces, std::move(operands)) : nullptr;
+}
+
+Ref CastTo(Tracer& t, const Ref& value, Kind dtype) {
+  if (!value->IsArray()) return CastScalar(t, value, dtype);
+  if (value->dtype() == dtype) return value;
+  if (In(value->dtype(), kComplexes) || In(dtype, kComplexes))
+    return CastWithComplex(t, value, dtype);
+  if (dtype == kFloat32 && !AssumeIgnored(t, kUnderflowError)) return nullptr;
+  return Elementwise(t, "cast", dtype, {value});
+}
+
+Ref Apply(Tracer& t, const std::string& ufunc, const Refs& operands) {
+  return ApplyUfunc(t, UfuncNamed(ufunc), operands);
+}
+
+Ref MustApply(Tracer& t, const std::string& ufunc, const Refs& operands) {
+  return Must(WarnsUnderAnotherName(t, Apply(t, ufunc, operands)));
+}
+
+Ref Where(Tracer& t, const Ref& condition, const Ref& a, const Ref& b) {
+  return OnCommonDtype(t, "where", {condition, a, b}, 1);
 }
 
 Ref PendingCopy(Tracer& t, const Ref& array) {
-  return Pending(t, array->dtype(), array->extent(0), "copy", {array});
+  if (!In(array->dtype(), kComplexes)) return Elementwise(t, "positive", array->dtype(), {array});
+  return CastWithComplex(t, array, array->dtype());
 }
 
-Ref Evaluate(Tracer& t, Ref array) {
-  if (!array->Is(Form::kPending)) return array;
-  Ref evaluated = NewArray(t, array->dtype(), array->shape(), Layout::kC, false);
-  Compute(t, *evaluated, array);
-  t.Replace(std::move(array), evaluated);
-  return evaluated;
+Ref Require(Tracer& t, const Ref& array, const Ref& condition) {
+  return Elementwise(t, "require", array->dtype(), {array, condition});
 }
 
-void EvaluatePendingArrays(Tracer& t) {
-  for (;;) {
-    Ref held;
-    t.ForEachHeld([&](const Ref& value) {
-      if (!held && value->Is(Form::kPending)) held = value;
-    });
-    if (!held && t.state.unevaluated.empty()) return;
-    Evaluate(t, held ? held : t.state.unevaluated.front());
-  }
+Ref ArrayOperator(Tracer& t, const ir::Op& op) {
+  static const std::map<std::string, std::string> unary = {
+      {"-", "negative"}, {"+", "positive"}, {"~", "invert"}};
+  static const std::map<std::string, std::string> binary = {
+      {"+", "add"},           {"-", "subtract"},    {"*", "multiply"},    {"/", "divide"},
+      {"//", "floor_divide"}, {"%", "remainder"},   {"**", "power"},      {"&", "bitwise_and"},
+      {"|", "bitwise_or"},    {"^", "bitwise_xor"}, {"<<", "left_shift"}, {">>", "right_shift"},
+      {"<", "less"},          {"<=", "less_equal"}, {">", "greater"},     {">=", "greater_equal"},
+      {"==", "equal"},        {"!=", "not_equal"}};
+  const auto& names = op.code == Opcode::kPyUnary ? unary : binary;
+  const auto name = names.find(op.text);
+  if (name == names.end()) return nullptr;
+  const Refs operands = t.state.operands;
+  PyUFuncObject* ufunc = UfuncNamed(name->second);
+  if (op.code == Opcode::kPyInPlace && operands[0]->IsArray())
+    return ApplyInto(t, ufunc, operands, operands[0], true);
+  return ApplyUfunc(t, ufunc, operands, true);
 }
 
-Refs PendingElements(Tracer& t, const Ref& vector, int64_t count) {
-  std::erase(t.state.unevaluated, vector);
-  Refs elements;
-  Ids results;
-  for (int64_t i = 0; i < count; ++i) elements.push_back(ElementOf(t, vector, t.Int(i), results));
-  for (const Id result : results) RequireFinite(t, result);
-  return elements;
+Ref CallUfuncOnArrays(Tracer& t, PyUFuncObject* ufunc, const Arguments& arguments) {
+  if (ufunc->nin > 2) return nullptr;
+  auto bound =
+      ufunc->nin == 1 ? arguments.Bind({"", "out"}, 1) : arguments.Bind({"", "", "out"}, 2);
+  if (!bound) return nullptr;
+  const Ref out = bound->back();
+  bound->pop_back();
+  // A third positional argument of these two is deprecated, and warns.
+  const std::string_view name = ufunc->name;
+  if (out && arguments.keywords.empty() && (name == "maximum" || name == "minimum")) return nullptr;
+  return out ? ApplyInto(t, ufunc, *bound, out, false) : ApplyUfunc(t, ufunc, *bound);
 }
 
-void Fill(Tracer& t, const Value& target, const Value& element) {
-  RunKernel(t, ArrayKernel::kFill, target, ElementWords(t, element), {});
-}
-
-void Copy(Tracer& t, const Value& target, const Value& source) {
-  Ids strides(target.rank() - source.rank(), t.Int(0));
-  for (int axis = 0; axis < source.rank(); ++axis) {
-    const bool repeats = source.extents[axis] == 1;
-    if (!repeats)
-      t.Guard(t.Eq(source.extent(axis), target.extent(static_cast<int>(strides.size()))),
-              Reason::kShape);
-    strides.push_back(repeats ? t.Int(0) : source.stride(axis));
-  }
-  RunKernel(t, ArrayKernel::kCopy, target, {source.parts[kData]}, strides);
-  t.Emit(Opcode::kKeep, {source.object()});
-}
-
-bool Assign(Tracer& t, const Value& target, Ref source) {
-  if (source->Is(Form::kScalar)) source = CastScalar(t, source, target.dtype());
-  if (!source || source->kinds != target.kinds || source->rank() > target.rank()) return false;
-  if (target.rank() == 1 && target.extents[0] != kAnyExtent) {
-    AssignShort(t, target, source);
-  } else if (source->Is(Form::kScalar)) {
-    if (target.dtype() == kComplex64) return false;
-    t.Settle();
-    Fill(t, target, *source);
-  } else {
-    if (source->Is(Form::kPending)) {
-      // Nothing may be written until it is known that NumPy would not warn.
-      const Ref buffer = ScratchArray(t, target, source->shape());
-      Compute(t, *buffer, std::exchange(source, buffer));
-    }
-    t.Settle();
-    Copy(t, target, *source);
-  }
-  t.NoteEffect();
-  return true;
+void AddArrayMath(LoweringTable& table) {
+  table["numpy.where"] = [](Tracer& t, const Arguments& arguments) {
+    const Refs& values = arguments.values;
+    return arguments.ArePositional(3, 3) ? Where(t, values[0], values[1], values[2]) : nullptr;
+  };
+  table["numpy.clip"] = Clip("a_min", "a_max");
+  table[".clip"] = Clip("min", "max");
+  table[".astype"] = AsType;
 }
 
 }  // namespace seamjit::exec::specialize

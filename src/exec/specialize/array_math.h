@@ -1,25 +1,35 @@
-// Whole-array arithmetic and assignment. A result stays pending, as an expression, until something
-// needs its memory, so a short one that is unpacked or stored is never allocated.
+// Elementwise operations on arrays. A result stays pending, as an expression, until something needs
+// its memory. Unless they say otherwise, these give null where NumPy must do the work.
 #pragma once
 
-#include "exec/specialize/tracer.h"
+#include "exec/specialize/arguments.h"
 
 namespace seamjit::exec::specialize {
 
-// An operator with an array among the current operands. Null where NumPy must do it.
+// An operator with an array among the current operands.
 Ref ArrayOperator(Tracer& t, const ir::Op& op);
+// A ufunc with an array among its arguments, and perhaps `out`.
+Ref CallUfuncOnArrays(Tracer& t, PyUFuncObject* ufunc, const Arguments& arguments);
+
+// NumPy's ufunc of that name, on arrays and scalars of which one at least is an array.
+Ref Apply(Tracer& t, const std::string& ufunc, const Refs& operands);
+// The same for the steps of a larger function, which cannot go on without it: throws NoNativeForm.
+Ref MustApply(Tracer& t, const std::string& ufunc, const Refs& operands);
+// An operation of element_text.h, on operands that already have the dtypes that it takes.
+Ref Elementwise(Tracer& t, const std::string& operation, Kind dtype, Refs operands);
+// An array or scalar as `dtype`, by NumPy's unsafe cast. The same value if it has that dtype.
+Ref CastTo(Tracer& t, const Ref& value, Kind dtype);
+Ref Where(Tracer& t, const Ref& condition, const Ref& a, const Ref& b);
+// A new array with the same elements and the same order of axes in memory.
 Ref PendingCopy(Tracer& t, const Ref& array);
+// `array`, as long as `condition` holds for every element. Otherwise NumPy does the op.
+Ref Require(Tracer& t, const Ref& array, const Ref& condition);
 
-// The array in memory, which from then on replaces a pending one.
-Ref Evaluate(Tracer& t, Ref array);
-void EvaluatePendingArrays(Tracer& t);
-// The elements of a pending vector of that length.
-Refs PendingElements(Tracer& t, const Ref& vector, int64_t count);
+// The shape that the operands broadcast to. Exits unless their lengths agree.
+Ids Broadcast(Tracer& t, const Refs& operands);
+// The paces that NumPy gives a result of that rank, or nothing if an operand's are not known.
+std::optional<std::vector<int>> ResultPaces(const Refs& operands, int rank);
 
-// `target[...] = source`. False where NumPy must do it.
-bool Assign(Tracer& t, const Value& target, Ref source);
-// Writes to an array that nothing else can see yet. `element` is of its dtype.
-void Fill(Tracer& t, const Value& target, const Value& element);
-void Copy(Tracer& t, const Value& target, const Value& source);
+void AddArrayMath(LoweringTable& table);
 
 }  // namespace seamjit::exec::specialize

@@ -2,9 +2,11 @@
 
 #include "exec/known_callables.h"
 #include "exec/specialize/array_creation.h"
+#include "exec/specialize/array_math.h"
 #include "exec/specialize/iterators.h"
 #include "exec/specialize/math_functions.h"
 #include "exec/specialize/objects.h"
+#include "exec/specialize/reductions.h"
 #include "exec/specialize/scalar_ops.h"
 #include "exec/specialize/scalars.h"
 #include "exec/specialize/sequences.h"
@@ -112,9 +114,11 @@ LoweringTable MakeTable() {
       {"len", Positional(1, 1, Len)},
       {"min", Extreme("<")},
       {"max", Extreme(">")},
-      {"abs",
-       Positional(1, 1,
-                  [](Tracer& t, const Refs& values) { return ScalarUnary(t, "abs", values[0]); })},
+      {"abs", Positional(1, 1,
+                         [](Tracer& t, const Refs& values) {
+                           return values[0]->IsArray() ? Apply(t, "absolute", values)
+                                                       : ScalarUnary(t, "abs", values[0]);
+                         })},
       {"round", Round},
       {"divmod", Positional(2, 2, DivMod)},
       {"pow", Pow},
@@ -142,6 +146,8 @@ LoweringTable MakeTable() {
   }
   AddMathFunctions(table);
   AddArrayCreation(table);
+  AddArrayMath(table);
+  AddReductions(table);
   return table;
 }
 

@@ -7,11 +7,6 @@ Type MachineType(Kind kind) {
   return In(kind, kSingles) ? Type::kF32 : Type::kF64;
 }
 
-PyObject* DtypeObject(Kind dtype) {
-  // NumPy's own table keeps it alive.
-  return Steal(reinterpret_cast<PyObject*>(PyArray_DescrFromType(InfoOf(dtype).type_number))).ptr();
-}
-
 Id ElementAddress(Tracer& t, const Value& array, const Ids& indices) {
   Id address = array.parts[kData];
   for (int axis = 0; axis < array.rank(); ++axis) {

@@ -7,7 +7,7 @@ namespace seamjit::exec::specialize {
 
 // The register type of a number, or of each half of a complex one.
 Type MachineType(Kind kind);
-PyObject* DtypeObject(Kind dtype);  // Borrowed.
+inline PyObject* DtypeObject(Kind dtype) { return InfoOf(dtype).dtype; }
 
 Id ElementAddress(Tracer& t, const Value& array, const Ids& indices);
 Ref LoadElement(Tracer& t, const Value& array, Id address);

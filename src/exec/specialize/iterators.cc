@@ -1,8 +1,8 @@
 #include "exec/specialize/iterators.h"
 
 #include "exec/specialize/array_access.h"
-#include "exec/specialize/array_math.h"
 #include "exec/specialize/merge.h"
+#include "exec/specialize/pending.h"
 #include "exec/specialize/scalars.h"
 #include "exec/specialize/sequences.h"
 

@@ -20,8 +20,8 @@ namespace seamjit::exec::specialize {
 namespace {
 
 // Nanoseconds that one run of an op gains or loses against CPython.
-int64_t NativeGain(Opcode code, bool needed_frame) {
-  if (needed_frame) return 40;
+int64_t NativeGain(Opcode code, bool needed_frame, bool is_array_op) {
+  if (needed_frame) return is_array_op ? 400 : 40;
   return (ir::EffectsOf(code) & ir::kWritesAny) != 0 && code != Opcode::kPyTruth ? 12 : 1;
 }
 
@@ -234,6 +234,9 @@ Ref LowerOp(Tracer& t, const Step& step) {
     for (const Ref& operand : t.state.operands) t.NeedExact(*operand);
   }
   const int site = t.site;
+  const bool is_array_op = std::ranges::any_of(t.state.operands, [](const Ref& operand) {
+    return operand->IsArray() || operand->Is(Form::kMethod);
+  });
   if (!t.knowledge.generic_sites.contains(site)) {
     if (step.code == Opcode::kPyCall) {
       if (const std::optional<Ref> result = CallFunction(t, step)) return *result;
@@ -245,7 +248,7 @@ Ref LowerOp(Tracer& t, const Step& step) {
         return folded;
       }
       if (Ref result = slow ? NativeWithSlowPath(t, step, op) : Native(t, op); result || slow) {
-        t.spec.gain += runs * NativeGain(step.code, needed_frame);
+        t.spec.gain += runs * NativeGain(step.code, needed_frame, is_array_op);
         return result;
       }
     } catch (const NoNativeForm&) {

@@ -14,6 +14,11 @@ void LowerReturn(Tracer& t);
 
 // Thrown by a native form that finds, half built, that it cannot go on.
 struct NoNativeForm : std::exception {};
+// For a step that the rest of a native form cannot do without.
+inline Ref Must(Ref value) {
+  if (!value) throw NoNativeForm();
+  return value;
+}
 // Ends a round early, because the knowledge has changed.
 struct Restart : std::exception {};
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "exec/specialize/array_math.h"
 #include "exec/specialize/iterators.h"
 #include "exec/specialize/objects.h"
+#include "exec/specialize/pending.h"
 #include "exec/specialize/scalars.h"
 
 namespace seamjit::exec::specialize {
@@ -164,6 +164,12 @@ bool Merge(Tracer& t, std::vector<Branch> branches) {
   Ids common = shares_checkpoint ? first.unchecked : Ids{};
   std::erase_if(common, [&](Id value) {
     return !all([&](State& state) { return std::ranges::count(state.unchecked, value) != 0; });
+  });
+  std::erase_if(first.evaluated, [&](const auto& entry) {
+    return !all([&](State& state) {
+      return state.evaluated.contains(entry.first) &&
+             state.evaluated.at(entry.first) == entry.second;
+    });
   });
   const BlockId join = t.graph.AddBlock();
   on_each_edge([&] {

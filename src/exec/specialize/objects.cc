@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "exec/specialize/array_math.h"
 #include "exec/specialize/elements.h"
+#include "exec/specialize/pending.h"
 #include "interp/object_layout.h"
 #include "interp/unboxing.h"
 
@@ -201,7 +201,7 @@ Ref Unbox(Tracer& t, const Ref& value, const ValueType& seen) {
       (seen.kinds != Only(kInt) || !t.Failed(Reason::kType))) {
     return UnboxScalarInline(t, object, FirstOf(seen.kinds));
   }
-  if (seen.form == Form::kArray && !t.Failed(Reason::kType))
+  if (seen.form == Form::kArray && seen.paces.empty() && !t.Failed(Reason::kType))
     return UnboxArrayInline(t, object, seen);
   t.Guard(t.Emit(Opcode::kUnbox, {object}, Type::kVoid, t.TypeNumber(seen)), Reason::kType);
   int word = 0;

@@ -14,21 +14,6 @@ namespace {
 
 constexpr size_t kMaxCombinations = 36;
 
-std::vector<KindList> Combinations(const Refs& operands) {
-  std::vector<KindList> lists = {{}};
-  for (const Ref& operand : operands) {
-    std::vector<KindList> longer;
-    for (const KindList& list : lists) {
-      for (const Kind kind : Members(operand->kinds)) {
-        longer.push_back(list);
-        longer.back().push_back(kind);
-      }
-    }
-    lists = std::move(longer);
-  }
-  return lists;
-}
-
 Id IntegerToDouble(Tracer& t, const Value& integer) {
   const Id value = integer.parts[kInteger];
   if (const auto known = t.KnownInt(value); known && *known >= 0) {
@@ -59,6 +44,30 @@ Id Bound(Tracer& t, Int128 value, Type type) {
 }
 
 }  // namespace
+
+std::vector<KindList> Combinations(const Refs& operands) {
+  std::vector<KindList> lists = {{}};
+  for (const Ref& operand : operands) {
+    std::vector<KindList> longer;
+    for (const KindList& list : lists) {
+      for (const Kind kind : Members(operand->kinds)) {
+        longer.push_back(list);
+        longer.back().push_back(kind);
+      }
+    }
+    lists = std::move(longer);
+  }
+  return lists;
+}
+
+std::optional<int64_t> FixInteger(Tracer& t, const Value& integer) {
+  if (!integer.IsScalar(Only(kBool) | Only(kInt))) return std::nullopt;
+  if (const auto known = t.KnownInt(integer.parts[kInteger])) return known;
+  if (integer.sample == nullptr) return std::nullopt;
+  const int64_t seen = PyLong_AsLongLong(integer.sample);
+  t.Guard(t.Eq(integer.parts[kInteger], t.Int(seen)), Reason::kDomain);
+  return seen;
+}
 
 Id HasKind(Tracer& t, const Value& scalar, Kinds kinds) {
   if (Within(scalar.kinds, kinds)) return t.Bool(true);

@@ -22,6 +22,12 @@ Ref ByKinds(Tracer& t, Refs operands, const std::function<int(const KindList&)>&
 Ref WithKindFrom(Tracer& t, const Ref& payload, const Refs& operands,
                  const std::function<Kind(const KindList&)>& kind_of);
 
+// Every way to pick one of each operand's kinds.
+std::vector<KindList> Combinations(const Refs& operands);
+
+// The value of an int or bool that is a constant, or that is what it was on entry. Exits if not.
+std::optional<int64_t> FixInteger(Tracer& t, const Value& integer);
+
 Id ScalarTruth(Tracer& t, const Value& scalar);
 // An integer's exact value in 128 bits.
 Id WideInteger(Tracer& t, const Value& integer);

@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "exec/specialize/array_access.h"
-#include "exec/specialize/array_math.h"
 #include "exec/specialize/iterators.h"
 #include "exec/specialize/lower.h"
 #include "exec/specialize/merge.h"
 #include "exec/specialize/objects.h"
+#include "exec/specialize/pending.h"
 #include "exec/specialize/scalar_ops.h"
 #include "exec/specialize/scalars.h"
+#include "exec/specialize/short_vectors.h"
 #include "interp/object_layout.h"
 
 namespace seamjit::exec::specialize {
@@ -87,10 +88,11 @@ Ref Unpack(Tracer& t, const Ref& sequence, int64_t count) {
   const Id length = Length(t, *sequence);
   if (length == kNone || count > static_cast<int64_t>(kMaxTupleItems)) return nullptr;
   t.Guard(t.Eq(length, t.Int(count)), Reason::kShape);
-  if (sequence->Is(Form::kPending))
-    return MakeGroup(Form::kTuple, PendingElements(t, sequence, count));
+  if (sequence->Is(Form::kPending) && HasScalarForm(t, sequence))
+    return MakeGroup(Form::kTuple, ShortElements(t, sequence, count));
+  const Ref ready = Evaluate(t, sequence);
   Refs items;
-  for (int64_t i = 0; i < count; ++i) items.push_back(ItemInRange(t, sequence, t.Int(i)));
+  for (int64_t i = 0; i < count; ++i) items.push_back(ItemInRange(t, ready, t.Int(i)));
   return MakeGroup(Form::kTuple, items);
 }
 

@@ -75,7 +75,9 @@ void EnterRegion(Tracer& t, Unit& unit, const EntryPoint& entry, PyObject* const
       continue;
     }
     value = t.ReadWords(type, word);
-    if (type.form != Form::kObject || type.maybe_unbound) continue;
+    if ((type.form != Form::kObject && type.form != Form::kScalar) || type.maybe_unbound ||
+        registers[held] == nullptr)
+      continue;
     Value rooted = *value;
     rooted.path = Path{.source = Source::kRegister, .index = held};
     rooted.sample = registers[held];

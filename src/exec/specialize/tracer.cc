@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "exec/specialize/array_math.h"
+#include "exec/specialize/pending.h"
 
 namespace seamjit::exec::specialize {
 namespace {
@@ -131,14 +131,13 @@ void Tracer::Replace(Ref from, const Ref& to) {
       value = found->second;
       return;
     }
-    if (value->items.empty()) return;
+    if (value->items.empty() || value->Is(Form::kPending)) return;
     Value copy = *value;
     std::ranges::for_each(copy.items, update);
     value = rebuilt[value] = copy.items == value->items ? value : Make(std::move(copy));
   };
   for (FrameState& held : state.frames) std::ranges::for_each(held.registers, update);
   std::ranges::for_each(state.operands, update);
-  std::ranges::for_each(state.unevaluated, update);
 }
 
 void Tracer::ForEachHeld(const std::function<void(const Ref&)>& visit) const {

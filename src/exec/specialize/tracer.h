@@ -31,7 +31,8 @@ struct State {
   // most arithmetic, so only the last result of a chain is here.
   Ids unchecked;
   Refs unevaluated;  // Pending arrays that nothing has used yet. They may still have to warn.
-  bool may_be_stale = false;  // A finaliser may have run.
+  std::map<int, Ref> evaluated;  // By serial number: what pending arrays have become.
+  bool may_be_stale = false;     // A finaliser may have run.
 };
 
 // A path through the graph that has not been continued yet.
@@ -79,6 +80,9 @@ class Tracer : public Builder {
   const int graph_number;
   State state;
   int site = kNone;
+  int pending_count = 0;
+  // Whose steps NumPy would report under another name than their own.
+  std::set<int> sites_with_other_names;
   // While this is set, a failed guard joins it, to redo the one op in CPython, and does not exit.
   std::vector<BlockId>* slow_path = nullptr;
 

@@ -1,5 +1,6 @@
 #include "exec/specialize/ufuncs.h"
 
+#include "exec/specialize/array_math.h"
 #include "exec/specialize/assumptions.h"
 #include "exec/specialize/elements.h"
 #include "exec/specialize/float_ops.h"
@@ -92,6 +93,8 @@ int FindLoop(const PyUFuncObject* ufunc, const KindList& dtypes) {
 }
 
 Ref CallUfunc(Tracer& t, PyUFuncObject* ufunc, const Arguments& arguments) {
+  if (std::ranges::any_of(arguments.values, [](const Ref& value) { return value->IsArray(); }))
+    return CallUfuncOnArrays(t, ufunc, arguments);
   if (ufunc->core_enabled != 0 || ufunc->nout != 1 || ufunc->nin > 3 ||
       !arguments.ArePositional(ufunc->nin, ufunc->nin)) {
     return nullptr;

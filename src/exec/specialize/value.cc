@@ -67,13 +67,13 @@ Ref MakeView(Builder& builder, const Value& base, Id data, const Ids& shape, con
   Value view{{.form = Form::kArray,
               .kinds = base.kinds,
               .writable = base.writable,
+              .read_only = base.read_only,
               .alias_set = base.alias_set},
              {base.parts[kOwner], builder.Bool(false), data}};
   view.parts.insert(view.parts.end(), shape.begin(), shape.end());
   view.parts.insert(view.parts.end(), strides.begin(), strides.end());
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const int64_t extent = builder.KnownInt(shape[axis]).value_or(0);
-    view.extents.push_back(extent >= 1 && extent <= kMaxFixedExtent ? extent : kAnyExtent);
+    view.extents.push_back(FixedExtent(builder, shape[axis]));
     if (builder.KnownInt(strides[axis]) == InfoOf(base.dtype()).size) {
       view.unit_axis = static_cast<int>(axis);
     }
@@ -84,6 +84,33 @@ Ref MakeView(Builder& builder, const Value& base, Id data, const Ids& shape, con
     view.layout = Layout::kFortran;
     view.unit_axis = 0;
   }
+  return Make(std::move(view));
+}
+
+int64_t FixedExtent(const Builder& builder, Id extent) {
+  const int64_t known = builder.KnownInt(extent).value_or(0);
+  return known >= 1 && known <= kMaxFixedExtent ? known : kAnyExtent;
+}
+
+Axes AxesOf(const Value& array) {
+  const std::vector<int> paces = PacesOf(array);
+  Axes axes;
+  for (int axis = 0; axis < array.rank(); ++axis)
+    axes.push_back({array.extent(axis), array.stride(axis), paces.empty() ? -1 : paces[axis]});
+  return axes;
+}
+
+Ref MakeView(Builder& builder, const Value& base, Id data, const Axes& axes) {
+  Ids shape;
+  Ids strides;
+  std::vector<int64_t> paces;
+  for (const Axis& axis : axes) {
+    shape.push_back(axis.extent);
+    strides.push_back(axis.stride);
+    paces.push_back(builder.KnownInt(axis.stride) == 0 ? 0 : axis.pace);
+  }
+  Value view = *MakeView(builder, base, data, shape, strides);
+  if (view.layout == Layout::kStrided && view.rank() > 1) view.paces = Ranked(paces);
   return Make(std::move(view));
 }
 
@@ -137,6 +164,7 @@ bool IsVirtual(const Value& value) { return value.form >= Form::kArray && !value
 void Walk(const Ref& value, const std::function<void(const Ref&)>& visit) {
   if (!value) return;
   visit(value);
+  if (value->Is(Form::kPending)) return;
   for (const Ref& item : value->items) Walk(item, visit);
 }
 

@@ -30,6 +30,8 @@ struct Value : TypeHead {
   int bits = kAnyBits;               // An integer below kAnyBits is in [0, 2**bits).
   Id rounded = kNone;                // The float that an integer was rounded from.
   std::vector<int> wrapped_at = {};  // Sites that kept only this integer's low 64 bits.
+  int serial = 0;                    // Of a pending array, in order of making.
+  int site = kNone;                  // That made it.
   std::string operation = {};        // That a pending array applies to its items.
 
   [[nodiscard]] bool Is(Form other) const { return form == other; }
@@ -56,6 +58,16 @@ Ref MakeGroup(Form form, Refs items, PyObject* name = nullptr);  // A tuple, sli
 Ref MakeScalar(Builder& builder, Kind kind, Id value = kNone, Id imaginary = kNone);
 // The array in `base`'s memory with this header. Its layout is worked out from the strides.
 Ref MakeView(Builder& builder, const Value& base, Id data, const Ids& shape, const Ids& strides);
+// The same, keeping what is known of the order of the axes in memory.
+struct Axis {
+  Id extent;
+  Id stride;
+  int64_t pace;  // Any size that ranks as the stride does. Negative if that is not known.
+};
+using Axes = std::vector<Axis>;
+Axes AxesOf(const Value& array);
+Ref MakeView(Builder& builder, const Value& base, Id data, const Axes& axes);
+int64_t FixedExtent(const Builder& builder, Id extent);
 const Ref& Dead();
 const Ref& Untouched();
 
@@ -68,7 +80,7 @@ void Flatten(const Value& value, Ids& parts);
 
 // Whether machine code holds the value with no Python object, though it has an identity.
 bool IsVirtual(const Value& value);
-// Calls `visit` on a value and on all that it holds.
+// Calls `visit` on a value and on all that it holds, but for the operands of pending arrays.
 void Walk(const Ref& value, const std::function<void(const Ref&)>& visit);
 
 }  // namespace seamjit::exec::specialize
