@@ -62,9 +62,10 @@ bool WarningsRunNoUserCode() try {
       version == 0 || version != module->version) {
     // With warnings that are local to a context, the module's own filters may not be the ones in
     // use.
-    const bool is_plain = members["showwarning"].is(members.attr("get")("_showwarning_orig")) &&
-                          !py::bool_(members.attr("get")("_use_context")) &&
-                          PyList_CheckExact(py::object(members["filters"]).ptr());
+    const bool is_plain =
+        members.attr("get")("_showwarning_orig").is(py::object(members["showwarning"])) &&
+        !py::bool_(members.attr("get")("_use_context")) &&
+        PyList_CheckExact(py::object(members["filters"]).ptr());
     module->filters = is_plain ? py::object(members["filters"]).ptr() : nullptr;
     module->version = version;
   }

@@ -73,9 +73,9 @@ void RunUfuncRows(const FusedLoop& loop, const Tile& tile) {
         data.data(), &tile.length, strides.data(),
         loop.ufunc->data != nullptr ? loop.ufunc->data[loop.ufunc_loop] : nullptr);
   }
-  for (const auto [flag, error] : {std::pair{FE_DIVBYZERO, interp::kDivideError},
-                                   {FE_INVALID, interp::kInvalidError},
-                                   {FE_OVERFLOW, interp::kOverflowError}}) {
+  for (const auto& [flag, error] : {std::pair{FE_DIVBYZERO, interp::kDivideError},
+                                    {FE_INVALID, interp::kInvalidError},
+                                    {FE_OVERFLOW, interp::kOverflowError}}) {
     if (std::fetestexcept(flag) != 0) tile.errors[0] |= error;
   }
 }

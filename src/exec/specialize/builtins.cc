@@ -60,7 +60,7 @@ Ref Float(Tracer& t, const Refs& values) {
   });
 }
 
-Ref Complex(Tracer& t, const Refs& values) {
+Ref ToComplex(Tracer& t, const Refs& values) {
   const auto group = [&](const KindList& kinds) {
     return values.size() == 2 && (In(kinds[0], kComplexes) || In(kinds[1], kComplexes)) ? kNone : 0;
   };
@@ -127,7 +127,7 @@ LoweringTable MakeTable() {
                            return ToPythonInt(t, values[0], nullptr, kIntegers);
                          })},
       {"float", Positional(1, 1, Float)},
-      {"complex", Positional(1, 2, Complex)},
+      {"complex", Positional(1, 2, ToComplex)},
       {"bool", Positional(1, 1,
                           [](Tracer& t, const Refs& values) {
                             t.spec.has_numeric_work = true;

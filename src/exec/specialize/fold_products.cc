@@ -5,6 +5,7 @@
 
 #include "exec/kernels/matmul.h"
 #include "exec/known_callables.h"
+#include "exec/specialize/array_assignment.h"
 #include "exec/specialize/array_creation.h"
 #include "exec/specialize/array_math.h"
 #include "exec/specialize/assumptions.h"

@@ -244,7 +244,7 @@ Ref LowerOp(Tracer& t, const Step& step) {
     const bool slow = NeedsSlowPath(t, step.code);
     try {
       if (Ref folded = FoldLiterals(t, step)) {
-        t.spec.gain += runs * NativeGain(step.code, needed_frame);
+        t.spec.gain += runs * NativeGain(step.code, needed_frame, is_array_op);
         return folded;
       }
       if (Ref result = slow ? NativeWithSlowPath(t, step, op) : Native(t, op); result || slow) {

@@ -1,0 +1,161 @@
+"""Array expressions become few loops, on threads, and warn as NumPy does."""
+
+import tracemalloc
+import warnings
+
+import numpy as np
+import pytest
+
+import seamjit
+from seamjit import jit
+from tests.support.checks import assert_agrees, assert_compiled, assert_native
+from tests.support.sources import jit_body
+
+
+def values(*shape, seed=0, dtype=float):
+    return np.random.default_rng(seed).uniform(1, 2, shape).astype(dtype)
+
+
+def loops(f):
+    return f.graph("specialise").count("rt.fused")
+
+
+@pytest.fixture
+def threads():
+    before = seamjit.get_num_threads()
+    yield seamjit.set_num_threads
+    seamjit.set_num_threads(before)
+
+
+def square(x):
+    return x * x
+
+
+def test_statements_and_helpers_fuse_into_one_loop_with_two_outputs():
+    @jit
+    def f(a, b):
+        shared = square(a) + b
+        scaled = shared / 3
+        return np.where(scaled > 1, scaled, a), shared - 1
+
+    assert_native(f, values(1000), values(1000, seed=1))
+    assert loops(f) == 1
+
+
+def test_an_expression_fuses_into_its_reduction():
+    f = jit_body("a, b", "return ((a[:, None, :] - b[None]) ** 2).sum(axis=2)")
+    assert_native(f, values(50, 8), values(12, 8), rtol=1e-14)
+    assert loops(f) == 1
+
+
+def test_a_long_expression_needs_only_its_output():
+    f = jit_body("a, b", "return (a * b + a / b - 2 * a) * (b - a) + np.sqrt(a) - b * 3")
+    a, b = values(10**6), values(10**6, seed=1)
+    assert_native(f, a, b)
+    tracemalloc.start()
+    try:
+        result = f(a, b)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert result.flags.owndata
+    assert a.nbytes <= peak < 1.1 * a.nbytes
+
+
+def test_windows_in_a_scalar_loop():
+    body = """
+    out = np.empty(len(x) - len(k))
+    for i in range(len(out)):
+        out[i] = np.sum(x[i : i + len(k)] * k)
+    return out
+    """
+    assert_native(jit_body("x, k", body), values(300), values(21), rtol=1e-14)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_no_result_depends_on_the_threads(threads, dtype):
+    f = jit_body("a", "e = np.exp(a)\nreturn e, e.sum(), e.sum(axis=0), a.var(axis=1), e.max()")
+    a = values(700, 1500, dtype=dtype)
+    assert_native(f, a, rtol=1e-5)
+    seen = []
+    for count in (1, 2, 5):
+        threads(count)
+        assert seamjit.get_num_threads() == count
+        seen.append([np.asarray(part).tobytes() for part in f(a)])
+    assert seen[0] == seen[1] == seen[2]
+
+
+@pytest.mark.parametrize("count", [0, -1, 10**6])
+def test_a_bad_number_of_threads(count):
+    with pytest.raises(ValueError, match="from 1 to"):
+        seamjit.set_num_threads(count)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    "name",
+    "exp exp2 expm1 log log2 log10 log1p sin cos tan arcsin arccos arctan sinh cosh tanh "
+    "arcsinh arccosh arctanh".split(),
+)
+def test_transcendentals_are_within_4_ulp(name, dtype):
+    x = np.random.default_rng(2).normal(0, 1, 200_000) * 10.0 ** (np.arange(200_000) % 4 - 2)
+    x = x.astype(dtype)
+    f = jit_body("x", f"return np.{name}(x)")
+    with np.errstate(all="ignore"):
+        assert_native(f, x, rtol=1e-5)
+        got, want = f(x), f.__wrapped__(x)
+    finite = np.isfinite(want)
+    np.testing.assert_array_max_ulp(got[finite], want[finite], 4)
+
+
+@pytest.mark.parametrize("statement", ["a += np.sqrt(b) / b", "a[:] = b * b - b", "a *= b"])
+@pytest.mark.parametrize("odd", [0.0, -1.0, 1e308, np.inf, np.nan])
+@pytest.mark.parametrize("size", [7, 300_000])
+def test_a_store_warns_once_for_each_op(statement, odd, size):
+    f = jit_body("a, b", statement)
+    assert_native(f, values(size), values(size, seed=1))
+    b = values(size, seed=1)
+    b[[2, size - 2]] = odd
+    for _ in range(2):
+        assert_agrees(f, values(size) * 2, b)
+
+
+@pytest.mark.parametrize("escalate", ["errstate", "filter"])
+def test_an_error_in_the_expression_leaves_the_target_alone(escalate):
+    f = jit_body("a, b", "a[:] = 1 / b + a")
+    assert_native(f, values(5000), values(5000))
+    a, b = values(5000), values(5000)
+    b[4000] = 0
+    with np.errstate(divide="raise" if escalate == "errstate" else "warn"):
+        with warnings.catch_warnings(action="error"):
+            with pytest.raises((FloatingPointError, RuntimeWarning), match="divide by zero"):
+                f(a, b)
+    assert np.array_equal(a, values(5000))
+
+
+def test_data_full_of_nans_stays_native():
+    f = jit_body("a, b", "b += a * 2\nreturn np.exp(a - b), np.nanmean(a, axis=0)")
+    a = values(300, 200)
+    a[::3, ::2] = np.nan
+    assert_native(f, a, values(300, 200), rtol=1e-13)
+
+
+def test_an_unused_result_still_warns():
+    f = jit_body("a", "1 / a\nreturn a + 1")
+    assert_native(f, values(100))
+    assert_agrees(f, np.zeros(100))
+
+
+def test_fallbacks_leave_their_neighbours_fused():
+    f = jit_body("a", "return np.fft.irfft(np.fft.rfft(a * 2 + 1)) * a - 1")
+    assert assert_compiled(f, values(64)).native_entries
+    for _ in range(8):
+        activity = assert_agrees(f, values(64))
+    assert (activity.exits, activity.fallback_calls) == (0, 2)
+
+
+def test_a_failed_allocation_is_a_memory_error():
+    f = jit_body("a, n", "return a[:, None] * np.ones(n)[None, :]")
+    assert_native(f, values(10), 10)
+    with pytest.raises(MemoryError):
+        f(np.broadcast_to(1.0, 10**11), 10**6)
