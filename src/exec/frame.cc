@@ -5,6 +5,7 @@
 #include "exec/generic_op.h"
 #include "exec/region.h"
 #include "exec/strict.h"
+#include "exec/switch_dispatch.h"
 #include "exec/tiering.h"
 #include "interp/raised.h"
 
@@ -92,6 +93,11 @@ PyObject* Frame::Evaluate(const Step& step, PyObject** operands) {
       return Py_NewRef(interp::Unbound());
     case Opcode::kIsBound:
       return PyBool_FromLong(operands[0] != interp::Unbound() ? 1 : 0);
+    case Opcode::kCase:
+      return FindCase(operands[0], step.cases);
+    case Opcode::kLocalRelease:
+      if (IsSpareArray(registers_[number])) Py_CLEAR(registers_[number]);
+      return Py_NewRef(Py_None);
     case Opcode::kLocalPeek:
       return Py_NewRef(registers_[number] != nullptr ? registers_[number] : interp::Unbound());
     case Opcode::kLocalLoad:

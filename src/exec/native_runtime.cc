@@ -12,6 +12,7 @@
 #include "exec/array_kernels.h"
 #include "exec/generic_op.h"
 #include "exec/settings.h"
+#include "exec/switch_dispatch.h"
 #include "interp/boxing.h"
 #include "interp/object_layout.h"
 #include "interp/unboxing.h"
@@ -168,6 +169,10 @@ PyObject* CallPure(Activation* activation, int64_t argument_count) {
 
 bool IsFresh(Activation* activation, int64_t /*unused*/) { return !activation->stale; }
 
+bool IsSpare(Activation* activation, int64_t /*unused*/) {
+  return IsSpareArray(Objects(activation->words)[0]);
+}
+
 int FramesAt(const Activation& activation, int site) {
   int frames = 0;
   for (; site != ir::kNone; site = activation.spec.sites[site].caller) ++frames;
@@ -287,6 +292,7 @@ std::span<const Symbol> RuntimeSymbols() {
       {"seamjit_rt_execute", Address(Execute)},
       {"seamjit_rt_pure", Address(CallPure)},
       {"seamjit_rt_is_fresh", Address(IsFresh)},
+      {"seamjit_rt_is_spare", Address(IsSpare)},
       {"seamjit_rt_enter_call", Address(EnterCall)},
       {"seamjit_rt_leave_call", Address(LeaveCall)},
       {"seamjit_rt_array_new", Address(NewArray)},

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/cases.h"
+
 namespace seamjit::exec {
 
 Plan::Plan(const ir::Graph& graph)
@@ -60,6 +62,7 @@ void Plan::PlanBlock(ir::BlockId block) {
     const ir::Op& op = graph.ops[ops[index]];
     Step& step = planned.steps[index];
     step = {op.code, ops[index], register_of[ops[index]], {}, {}};
+    if (op.code == ir::Opcode::kCase) step.cases = ir::CasesOf(op);
     for (const ir::ValueId operand : op.operands) {
       const Register held = register_of[operand];
       step.operands.push_back(held);

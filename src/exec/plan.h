@@ -16,7 +16,8 @@ struct Step {
   ir::ValueId op = ir::kNone;
   Register result = ir::kNone;
   std::vector<Register> operands;
-  std::vector<Register> releases;  // After the op. The result is among them if nothing uses it.
+  std::vector<Register> releases;   // After the op. The result is among them if nothing uses it.
+  std::vector<int64_t> cases = {};  // Of a `case`.
 };
 
 struct Arm {

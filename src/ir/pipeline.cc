@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <variant>
 
+#include "ir/passes/dispatch_ladders.h"
 #include "ir/passes/eliminate_exceptions.h"
 #include "ir/passes/fold.h"
 #include "ir/passes/hoist_guards.h"
@@ -12,6 +13,7 @@
 #include "ir/passes/insert_releases.h"
 #include "ir/passes/interpret_to_execute.h"
 #include "ir/passes/pin_effects.h"
+#include "ir/passes/release_in_arms.h"
 #include "ir/passes/remove_dead.h"
 #include "ir/passes/share_values.h"
 #include "ir/passes/simplify.h"
@@ -30,6 +32,9 @@ struct Pass {
 constexpr auto kPipeline = std::to_array<Pass>({
     {"interpret-to-execute", Level::kGeneric, InterpretToExecute},
     {"fold", Level::kGeneric, Fold},
+    {"switch-dispatch", Level::kGeneric, DispatchLadders},
+    // After switch-dispatch: a release between two tests would end a ladder.
+    {"release-in-arms", Level::kGeneric, ReleaseInArms},
 
     // First: a redundant parameter hides that a value is constant, shared or invariant.
     {"simplify", Level::kSpecialised, Simplify},

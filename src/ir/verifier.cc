@@ -67,7 +67,7 @@ bool HasRightArmCount(const Op& op) {
     case Opcode::kSwitch:
       return op.arms.size() == 2;
     case Opcode::kSwitchLayer:
-      return !op.arms.empty();
+      return op.keys.empty() ? !op.arms.empty() : op.arms.size() == op.keys.size() + 1;
     default:
       return op.arms.empty();
   }
@@ -197,6 +197,7 @@ class Verifier {
         break;
       case Opcode::kLocalLoad:
       case Opcode::kLocalPeek:
+      case Opcode::kLocalRelease:
       case Opcode::kLocalStore:
         Require(InRange(op.number, graph_.locals), "there is no such local");
         break;

@@ -235,7 +235,10 @@ class FunctionWriter {
     } else {
       const size_t last = op.arms.size() - 1;
       Line("switch ", selector, ", label %", label(last), " [");
-      for (size_t arm = 0; arm < last; ++arm) Line("  i64 ", arm, ", label %", label(arm));
+      for (size_t arm = 0; arm < last; ++arm) {
+        Line("  i64 ", op.keys.empty() ? std::to_string(arm) : op.keys[arm], ", label %",
+             label(arm));
+      }
       Line("]");
     }
     for (size_t arm = 0; arm < op.arms.size(); ++arm) {

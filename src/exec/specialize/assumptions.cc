@@ -51,6 +51,13 @@ bool IsKnownByIdentity(PyObject* object) {
          !NameOfCallable(object).empty();
 }
 
+bool IsFunctionTable(PyObject* object) {
+  if (!PyList_CheckExact(object) || PyList_GET_SIZE(object) == 0) return false;
+  PyObject** items = PySequence_Fast_ITEMS(object);
+  return std::all_of(items, items + PyList_GET_SIZE(object),
+                     [](PyObject* item) { return PyFunction_Check(item); });
+}
+
 bool IsRebound(Tracer& t, const std::string& name) {
   return t.knowledge.stored_names.contains(name);
 }
@@ -81,8 +88,8 @@ Ref Assume(Tracer& t, const Value* parent, Path path) {
     return FromLiteral(t, AssumeIdentity(t, parent, path));
   }
   ValueType type = interp::TypeOf(sample.ptr());
-  const bool leads_on =
-      PyFunction_Check(sample.ptr()) || PyCell_Check(sample.ptr()) || IsJitFunction(sample.ptr());
+  const bool leads_on = PyFunction_Check(sample.ptr()) || PyCell_Check(sample.ptr()) ||
+                        IsJitFunction(sample.ptr()) || IsFunctionTable(sample.ptr());
   // Holding any other object for the whole run would put off its finaliser.
   if (type.form == Form::kObject && !leads_on) return nullptr;
   if (const auto seen = t.feedback().ResultType(); seen && seen->form == type.form &&

@@ -7,6 +7,7 @@
 #include "exec/specialize/lower.h"
 #include "exec/specialize/objects.h"
 #include "exec/specialize/scalars.h"
+#include "exec/specialize/switches.h"
 
 namespace seamjit::exec::specialize {
 namespace {
@@ -74,8 +75,12 @@ void Walker::RunSteps() {
       return RunNext(step);
     }
     TakeOperands(step);
-    if (step.code == Opcode::kLocalLoad || step.code == Opcode::kLocalPeek ||
-        step.code == Opcode::kLocalStore) {
+    if (step.code == Opcode::kCase) return RunCase(step);
+    if (step.code == Opcode::kLocalRelease) {
+      ReleaseLocal(t_, static_cast<Register>(plan_.graph.ops[step.op].number));
+      FinishStep(step, Dead());
+    } else if (step.code == Opcode::kLocalLoad || step.code == Opcode::kLocalPeek ||
+               step.code == Opcode::kLocalStore) {
       if (!RunLocal(step)) return;
     } else if (Ref result = LowerOp(t_, step)) {
       FinishStep(step, std::move(result));
@@ -144,6 +149,14 @@ void Walker::RunNext(const Step& step) {
   if (!Merge(t_, std::move(exhausted))) return;
   FinishStep(step, MakeScalar(t_, kUnboundKind));
   RunSteps();
+}
+
+// The switch layer that follows has a constant selector in each branch.
+void Walker::RunCase(const Step& step) {
+  BranchOnCase(t_, plan_.graph.ops[step.op], [&](int64_t number) {
+    FinishStep(step, MakeScalar(t_, kInt, t_.Int(number)));
+    RunSteps();
+  });
 }
 
 void Walker::RunTerminator(const Step& step) {

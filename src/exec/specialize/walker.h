@@ -23,6 +23,7 @@ class Walker {
   void FinishStep(const Step& step, Ref result);
   bool RunLocal(const Step& step);
   void RunNext(const Step& step);
+  void RunCase(const Step& step);
   void RunTerminator(const Step& step);
   void Dispatch(const Step& step);
   void Take(const Arm& arm);

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/cases.h"
 #include "ir/cfg.h"
 #include "ir/dominators.h"
 #include "ir/rewrite.h"
@@ -115,8 +116,8 @@ bool FoldSwitch(const Graph& graph, Op& op) {
   if (op.code != Opcode::kSwitch && op.code != Opcode::kSwitchLayer) return false;
   const std::optional<int64_t> selector = graph.IntegerOf(op.operands[0]);
   if (!selector) return false;
-  const uint64_t arm = op.code == Opcode::kSwitch ? (*selector != 0 ? 0 : 1) : *selector;
-  Edge taken = op.arms[std::min<uint64_t>(arm, op.arms.size() - 1)];
+  const size_t two_way = *selector != 0 ? 0 : 1;
+  Edge taken = op.arms[op.code == Opcode::kSwitch ? two_way : ArmFor(op, *selector)];
   op = {.code = Opcode::kJump, .arms = {std::move(taken)}, .span = op.span};
   return true;
 }
