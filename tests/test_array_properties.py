@@ -1,4 +1,4 @@
-"""Array expressions, reductions and stores agree with NumPy on any dtype, shape, stride or overlap."""
+"""Expressions, reductions and stores agree with NumPy on any dtype, shape, stride or overlap."""
 
 import functools
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "exec/specialize/array_math.h"
 #include "exec/specialize/objects.h"
+#include "exec/specialize/pending.h"
 #include "exec/specialize/scalars.h"
 #include "exec/switch_dispatch.h"
 #include "ir/cases.h"
