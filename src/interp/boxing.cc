@@ -140,6 +140,10 @@ PyObject* Box(const TypeHead& type, const Word* words, std::span<PyObject* const
       return BoxArray(type, words);
     case Form::kTuple:
       return BoxTuple(items);
+    case Form::kList: {
+      const py::object tuple = Steal(BoxTuple(items));
+      return tuple ? PySequence_List(tuple.ptr()) : nullptr;
+    }
     case Form::kSlice:
       return PySlice_New(items[0], items[1], items[2]);
     case Form::kRange:

@@ -75,6 +75,7 @@ std::vector<Type> PartTypes(const TypeHead& type) {
     case Form::kTuple:
     case Form::kSlice:
     case Form::kMethod:
+    case Form::kList:
       return {origin};
     case Form::kRange:
       return {origin, Type::kI64, Type::kI64, Type::kI64};

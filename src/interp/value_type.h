@@ -22,6 +22,7 @@ enum class Form : uint8_t {
   kSlice,             // origin; start, stop, step
   kRange,             // origin, start, stop, step
   kMethod,            // origin; the array or object that it is bound to
+  kList,              // origin, always absent; the items of a display that only NumPy will see
   kRangeIterator,     // index, count, start, step
   kSequenceIterator,  // index; the array, tuple or list
   kEnumerate,         // count; the iterator

@@ -9,6 +9,7 @@
 #include "exec/specialize/array_creation.h"
 #include "exec/specialize/array_math.h"
 #include "exec/specialize/assumptions.h"
+#include "exec/specialize/list_displays.h"
 #include "exec/specialize/objects.h"
 #include "interp/error_state.h"
 #include "interp/folding.h"
@@ -19,25 +20,8 @@ namespace {
 
 constexpr npy_intp kMaxFactorElements = 256;
 
-bool IsDisplay(const ir::Op& op) {
-  return op.code == Opcode::kPyList || op.code == Opcode::kPyTuple;
-}
-
 bool IsPlainCall(const ir::Op& op, size_t arguments) {
   return op.code == Opcode::kPyCall && op.keys.empty() && op.operands.size() == arguments + 1;
-}
-
-// The op that uses the value, if there is exactly one use.
-Id SoleUser(const Unit& unit, Id value) {
-  Ids users;
-  for (const BlockId block : unit.plan.cfg.order) {
-    for (const Id id : unit.graph().blocks[block].ops) {
-      unit.graph().ForEachUse(unit.graph().ops[id], [&](Id used) {
-        if (used == value) users.push_back(id);
-      });
-    }
-  }
-  return users.size() == 1 ? users[0] : kNone;
 }
 
 // A constant, or nested displays of constants as nested tuples. Otherwise null.

@@ -10,6 +10,7 @@
 #include "exec/specialize/calls.h"
 #include "exec/specialize/fold.h"
 #include "exec/specialize/iterators.h"
+#include "exec/specialize/list_displays.h"
 #include "exec/specialize/merge.h"
 #include "exec/specialize/objects.h"
 #include "exec/specialize/scalar_ops.h"
@@ -125,6 +126,8 @@ Ref Native(Tracer& t, const ir::Op& op) {
       return CallBuiltin(t, op.keys);
     case Opcode::kPyTuple:
       return operands.size() <= kMaxTupleItems ? MakeGroup(Form::kTuple, operands) : nullptr;
+    case Opcode::kPyList:
+      return ListDisplay(t, t.frame().unit->plan.StepAt(t.frame().at).op);
     case Opcode::kPySlice:
       return MakeGroup(Form::kSlice, operands);
     case Opcode::kPyUnpack:

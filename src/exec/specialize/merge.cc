@@ -32,7 +32,7 @@ std::vector<Slot> SlotsWhere(State& state, const std::function<bool(Slot)>& want
 void WalkVisible(const Ref& value, const std::function<void(const Ref&)>& visit) {
   if (!value) return;
   visit(value);
-  if (!value->Is(Form::kTuple) && !value->Is(Form::kSlice)) return;
+  if (!value->Is(Form::kTuple) && !value->Is(Form::kSlice) && !value->Is(Form::kList)) return;
   for (const Ref& item : value->items) WalkVisible(item, visit);
 }
 

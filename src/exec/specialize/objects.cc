@@ -156,7 +156,7 @@ Id Box(Tracer& t, Ref value) {
   const Id object = t.Emit(Opcode::kBox, words, Type::kVoid, t.TypeNumber(type));
   t.Guard(t.IsNonZero(t.AddressOf(object)), Reason::kResources);
   if (value->Is(Form::kScalar)) return object;
-  if (value->form >= Form::kRangeIterator) {
+  if (value->form >= Form::kList) {
     t.Replace(value, MakeObject(object));
     return object;
   }
