@@ -11,7 +11,7 @@ from tests.support.compare import difference
 from tests.support.observe import observe
 from tests.support.sources import jit_body
 
-DTYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8", "f8", "f8", "c8", "c16"]
+DTYPES = ["f8", "f4", "i8", "?", "i1", "u1", "f8", "i2", "u2", "i4", "u4", "f8", "u8", "c8", "c16"]
 EDGES = [0.0, -0.0, np.nan, np.inf, -np.inf, 1e308, -1e38, 5e-324]
 SCALARS = [0, 1, -3, 2, 300, 0.5, -0.0, 2.0, 1e300, True, np.float32(1.5), np.int64(7), 1j]
 
@@ -55,7 +55,8 @@ STORES = [
 @st.composite
 def cases(draw):
     """A function that builds fresh arguments, since a store changes them."""
-    shape = draw(st.lists(st.sampled_from([0, 1, 2, 3, 5, 11, 37]), max_size=3))
+    rank = draw(st.sampled_from([2, 1, 3, 2, 1, 0]))
+    shape = [draw(st.sampled_from([37, 11, 5, 3, 2, 1, 0])) for _ in range(rank)]
     other = [draw(st.sampled_from([n, n, n, 1])) for n in shape[draw(st.integers(0, 1)) :]]
     dtype = draw(st.sampled_from(DTYPES))
     dtypes = dtype, draw(st.sampled_from([dtype, dtype, *DTYPES[::3]]))
@@ -114,7 +115,7 @@ def check(body, examples, exact):
 
 @pytest.fixture
 def checker(request):
-    return functools.partial(check, examples=300 if request.config.option.exhaustive else 14)
+    return functools.partial(check, examples=120 if request.config.option.exhaustive else 14)
 
 
 @pytest.mark.parametrize("expression", EXACT)

@@ -108,6 +108,18 @@ def test_transcendentals_are_within_4_ulp(name, dtype):
     np.testing.assert_array_max_ulp(got[finite], want[finite], 4)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("power", [-3, -2.5, -2, -1.5, -1, -0.5, 1.5, 1.8, 2.5, 3, 4])
+def test_powers_are_within_4_ulp(power, dtype):
+    f = jit_body("x", f"return x ** {power}")
+    x = np.random.default_rng(3).lognormal(0, 3, 200_000).astype(dtype)
+    assert_native(f, x, rtol=1e-6)
+    np.testing.assert_array_max_ulp(f(x), f.__wrapped__(x), 4)
+    with np.errstate(all="ignore"):
+        for edge in (0.0, -0.0, -2.0, np.inf, -np.inf, np.finfo(dtype).max, np.finfo(dtype).tiny):
+            assert_agrees(f, np.full(9, edge, dtype), rtol=1e-6)
+
+
 @pytest.mark.parametrize("statement", ["a += np.sqrt(b) / b", "a[:] = b * b - b", "a *= b"])
 @pytest.mark.parametrize("odd", [0.0, -1.0, 1e308, np.inf, np.nan])
 @pytest.mark.parametrize("size", [7, 300_000])

@@ -49,6 +49,7 @@ struct Variant {
   int64_t fixed_length = 0;  // 0 if it varies.
   // Works out which error each node has. The fast form only tells whether there may be any.
   bool is_precise = false;
+  bool saves_target = false;  // Copies what it overwrites to Tile::saved, densely.
 
   [[nodiscard]] Stride StrideOf(size_t array) const {
     return static_cast<Stride>((strides >> (2 * array)) & 3U);
@@ -67,6 +68,7 @@ struct Tile {
   int64_t length;
   const interp::Word* scalars;
   uint8_t* errors;  // By node, and then one for the reduction. A precise kernel adds to them.
+  char* saved;
   Array arrays[kMaxArrays];
 };
 // False if there may have been an error.

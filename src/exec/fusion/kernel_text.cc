@@ -157,6 +157,12 @@ class KernelWriter {
       if (node.role != Role::kArray || variant_.StrideOf(node.number) != Stride::kZero) continue;
       uniforms_[i] = Get(VectorWriter::Element(InMemory(node.dtype)), arrays_[node.number].row);
     }
+    if (variant_.saves_target) {
+      const std::string row_bytes =
+          w_.Compute("mul i64 ", length_, ", ", InfoOf(loop_.arrays[0]).size);
+      saved_row_ =
+          At(Argument(offsetof(Tile, saved), "ptr"), w_.Compute("mul i64 ", row, ", ", row_bytes));
+    }
     const std::string column = NewVariable("i64", "0");
     Vector carried;  // The reduction so far, in as many lanes as the next steps have.
     int carried_lanes = 0;
@@ -262,6 +268,13 @@ class KernelWriter {
     }
   }
 
+  void Save(const std::string& column) {
+    Vector old = Load(0, column);
+    if (old.dtype == kNpBool) old = w_.Convert("zext", old, interp::kUint8);
+    const std::string offset = w_.Compute("mul i64 ", column, ", ", InfoOf(old.dtype).size);
+    Set(w_.TypeOf(old.dtype), At(saved_row_, offset) + ", align 1", old.name);
+  }
+
   void WriteStep(const std::string& column, std::vector<Vector> values) {
     for (size_t i = 0; i < values.size(); ++i) {
       const Node& node = loop_.nodes[i];
@@ -285,6 +298,7 @@ class KernelWriter {
         value = Combine(Load(0, column), value);
         if (ReductionWarns() && !variant_.is_precise) Suspect(value);
       }
+      if (variant_.saves_target) Save(column);
       Store(i, column, value);
     }
     Report();
@@ -355,7 +369,7 @@ class KernelWriter {
   std::vector<Array> arrays_;
   std::vector<std::string> uniforms_;  // By node: the one value that it has along a row.
   std::vector<std::pair<size_t, ErrorLanes>> found_;
-  std::string length_, errors_, alarm_, alarm_type_, total_;
+  std::string length_, errors_, alarm_, alarm_type_, total_, saved_row_;
 };
 
 }  // namespace

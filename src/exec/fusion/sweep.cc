@@ -37,8 +37,9 @@ std::shared_ptr<MachineCode> CompileKernel(const std::string& text) {
   return code;
 }
 
-Kernel KernelFor(FusedLoop& loop, const Space& space, bool is_precise) {
-  Variant variant{.is_precise = is_precise};
+Kernel KernelFor(const Sweep& sweep, const Space& space, bool is_precise) {
+  FusedLoop& loop = sweep.loop;
+  Variant variant{.is_precise = is_precise, .saves_target = sweep.is_in_place && !is_precise};
   for (size_t i = 0; i < space.array_count; ++i) {
     const int64_t stride = space.arrays[i].strides[space.inner()];
     const Stride other = stride == 0 ? Stride::kZero : Stride::kAny;
@@ -130,11 +131,13 @@ class Pass {
 
   void RunUndoably(const Tile& slab) {
     const int64_t item_size = InfoOf(sweep_.loop.arrays[0]).size;
-    const int64_t columns = std::min(slab.length, kUndoBytes / item_size);
-    const int64_t rows = kUndoBytes / item_size / columns;
+    const int64_t capacity = kUndoBytes >> std::countr_zero(static_cast<uint64_t>(item_size));
+    const int64_t columns = std::min(slab.length, capacity);
+    const int64_t rows = slab.rows == 1 ? 1 : capacity / columns;
     alignas(64) char saved[kUndoBytes];
     Tile tile;
     tile.scalars = slab.scalars;
+    tile.saved = saved;
     for (int64_t row = 0; row < slab.rows; row += rows) {
       for (int64_t column = 0; column < slab.length; column += columns) {
         tile.rows = std::min(rows, slab.rows - row);
@@ -144,11 +147,11 @@ class Pass {
           tile.arrays[i].data +=
               (row * slab.arrays[i].row_stride) + (column * slab.arrays[i].stride);
         }
+        if (kernel_(&tile)) continue;
         const int64_t extents[] = {tile.rows, tile.length};
         const int64_t dense[] = {tile.length * item_size, item_size};
         const int64_t strides[] = {tile.arrays[0].row_stride, tile.arrays[0].stride};
-        CopyElements(item_size, 2, extents, {saved, dense}, {tile.arrays[0].data, strides});
-        if (kernel_(&tile)) continue;
+
         CopyElements(item_size, 2, extents, {tile.arrays[0].data, strides}, {saved, dense});
         const std::scoped_lock lock(mutex_);
         undone.push_back(tile);
@@ -180,7 +183,7 @@ int AxisToSplit(const FusedLoop& loop, const Space& space) {
 
 bool Sweep::Over(const Space& space) const {
   const bool is_precise = loop.needs_precision || loop.ufunc != nullptr;
-  Pass pass(*this, loop.ufunc != nullptr ? nullptr : KernelFor(loop, space, is_precise),
+  Pass pass(*this, loop.ufunc != nullptr ? nullptr : KernelFor(*this, space, is_precise),
             is_precise);
   const int64_t work = space.Size() * loop.cost;
   outcome.work += work;
@@ -208,7 +211,7 @@ bool Sweep::Over(const Space& space) const {
   }
   if (!pass.undone.empty()) {
     loop.needs_precision = true;
-    pass.Redo(KernelFor(loop, space, true));
+    pass.Redo(KernelFor(*this, space, true));
   }
   return pass.is_clean;
 }

@@ -39,7 +39,7 @@ KindList ResolveForAll(PyUFuncObject* ufunc, const Refs& operands) {
   return resolved.size() == 1 ? *resolved.begin() : KindList{};
 }
 
-// Whole powers are products, and NumPy's operator takes the square root for a power of one half.
+// Small whole and half powers are products, roots and reciprocals, which are many times quicker.
 Ref SimplePower(Tracer& t, const Ref& base, const Value& exponent, bool is_operator) {
   constexpr double kMaxProductPower = 4;
   const Kind dtype = base->dtype();
@@ -47,13 +47,32 @@ Ref SimplePower(Tracer& t, const Ref& base, const Value& exponent, bool is_opera
   const double power = PyFloat_AsDouble(exponent.literal);
   const bool is_named_alike = is_operator && exponent.IsScalar(Only(power == 2 ? kInt : kFloat));
   const auto step = [&](const char* operation, const Refs& operands) {
-    return Elementwise(t, operation, dtype, operands);
+    return Must(Elementwise(t, operation, dtype, operands));
   };
   if (power == 0.5 && is_operator && In(dtype, kFloats)) return step("sqrt", {base});
-  if (power != std::floor(power) || power < 2 || power > kMaxProductPower) return nullptr;
-  Ref result = step("square", {base});
-  if (power > 2) result = power == 3 ? step("multiply", {result, base}) : step("square", {result});
-  return power == 2 && is_named_alike ? result : WarnsUnderAnotherName(t, result);
+  const bool is_product = power == std::floor(power) && power >= 2;
+  const double size = std::abs(power);
+  if (2 * size != std::floor(2 * size) || size == 0 || power == 1 ||
+      size > (is_product ? kMaxProductPower : kMaxProductPower - 1))
+    return nullptr;
+  if (!is_product && (!In(dtype, kFloats) || t.Failed(Reason::kDomain))) return nullptr;
+  Ref result = size >= 2 ? step("square", {base}) : base;
+  if (size >= 3) result = size < 4 ? step("multiply", {result, base}) : step("square", {result});
+  if (is_product) return power == 2 && is_named_alike ? result : WarnsUnderAnotherName(t, result);
+  if (size != std::floor(size))
+    result = size < 1 ? step("sqrt", {base}) : step("multiply", {result, step("sqrt", {base})});
+  if (power < 0) result = step("reciprocal", {result});
+  // Well inside the range of floats no step can lose accuracy, or treat a special value
+  // differently.
+  const auto number = [&](double value) {
+    return MakeScalar(t, dtype, t.Float(value, MachineType(dtype)));
+  };
+  const double limit = dtype == kFloat32 ? 0x1p40 : 0x1p300;
+  const Ref magnitude = size == std::floor(size) ? step("absolute", {base}) : base;
+  const Ref is_large_enough = MustApply(t, "greater", {magnitude, number(1 / limit)});
+  return Require(t, result,
+                 MustApply(t, "logical_and",
+                           {is_large_enough, MustApply(t, "less", {magnitude, number(limit)})}));
 }
 
 Ref ApplyUfunc(Tracer& t, PyUFuncObject* ufunc, Refs operands, bool is_operator = false) {

@@ -42,8 +42,12 @@ std::vector<ValueType> EntryTypes(Knowledge& knowledge, const Plan& plan, const 
     PyObject* value = registers[held] != nullptr ? registers[held] : Unbound();
     ValueType& type = types[held];
     if (!live[held]) {
-      type = IsDisposable(value) ? ValueType{{.form = Form::kDead}}
-                                 : ValueType{{.maybe_unbound = true}};
+      type = IsDisposable(value)
+                 ? ValueType{{.form = Form::kDead}}
+                 : ValueType{{.constant = PyArray_CheckExact(value)
+                                              ? reinterpret_cast<PyObject*>(&PyArray_Type)
+                                              : nullptr,
+                              .maybe_unbound = true}};
       continue;
     }
     type = interp::TypeOf(value, !is_local);
