@@ -5,10 +5,10 @@ file(GLOB eigen_sources CONFIGURE_DEPENDS src/exec/kernels/eigen/*.cc)
 function(add_eigen_kernels instruction_set)
   set(target seamjit_eigen_${instruction_set})
   add_library(${target} MODULE ${eigen_sources})
-  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden)
-  # GCC 12 warns falsely inside its own AVX-512 intrinsics.
+  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON)
+  # GCC 12 warns falsely inside its own AVX-512 intrinsics, and of packets as template arguments.
   target_compile_options(${target} PRIVATE ${ARGN} -O2
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized -Wno-ignored-attributes>)
   target_compile_definitions(${target} PRIVATE EIGEN_NO_DEBUG EIGEN_DONT_PARALLELIZE)
   target_link_libraries(${target} PRIVATE eigen_headers)
   install(TARGETS ${target} LIBRARY DESTINATION seamjit)

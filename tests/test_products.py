@@ -1,10 +1,11 @@
-"""`@` and np.dot on float arrays, which Eigen runs."""
+"""`@`, np.dot, np.einsum and their like."""
 
 import numpy as np
 import pytest
 
+import seamjit
 from seamjit import jit
-from tests.support.checks import assert_agrees, assert_compiled, assert_warms_to
+from tests.support.checks import assert_agrees, assert_compiled, assert_native, assert_warms_to
 from tests.support.sources import jit_body
 
 SPELLINGS = ["a @ b", "np.dot(a, b)"]
@@ -81,3 +82,150 @@ def test_kernel_feeds_python_which_feeds_machine_code_under_a_switch():
     graph = f.graph()
     for op in ("switch", "eigen.matmul", "py.execute"):
         assert op in graph
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.complex128, np.int32, bool])
+@pytest.mark.parametrize(
+    "left, right",
+    [
+        ((3,), (3,)),
+        ((40,), (40,)),
+        ((2, 4), (4, 3)),
+        ((9, 7), (7,)),
+        ((7,), (7, 9)),
+        ((9, 7), (7, 21)),
+        ((5, 9, 7), (7, 6)),
+        ((7,), (5, 7, 6)),
+        ((2, 1, 9, 7), (5, 7, 6)),
+    ],
+)
+def test_ranks_and_dtypes(left, right, dtype):
+    f = jit_body("a, b", "return a @ b")
+    assert_native(f, whole_numbers(left, dtype), whole_numbers(right, dtype))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_every_edge_of_a_tile_in_every_layout(dtype):
+    f = jit_body("a, b", "return a @ b")
+    layouts = [lambda x: x, np.asfortranarray, lambda x: np.repeat(x, 2, axis=1)[::-1, ::2]]
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        m, k, n = rng.choice([*range(20), 31, 33, 70, 300, 600], 3)
+        left, right = rng.choice(layouts, 2)
+        a, b = left(whole_numbers((m, k), dtype)), right(whole_numbers((k, n), dtype))
+        np.testing.assert_array_equal(f(a, b), a @ b, strict=True)
+
+
+@pytest.mark.parametrize(
+    "left, right",
+    [
+        ((300, 200), (200, 250)),
+        ((700, 900), (900,)),
+        ((700,), (700, 900)),
+        ((9, 30000), (30000, 7)),
+        ((300000,), (300000,)),
+        ((6, 90, 40), (6, 40, 90)),
+    ],
+)
+def test_threads_never_change_a_result(left, right):
+    rng = np.random.default_rng(0)
+    a, b = rng.uniform(1, 2, left), rng.uniform(1, 2, right)
+    f = jit_body("a, b", "return a @ b")
+    assert_native(f, a, b, rtol=1e-12)
+    before = seamjit.get_num_threads()
+    results = []
+    try:
+        for threads in (1, 3):
+            seamjit.set_num_threads(threads)
+            results.append(f(a, b))
+    finally:
+        seamjit.set_num_threads(before)
+    np.testing.assert_array_equal(*results)
+
+
+@pytest.mark.parametrize("shape", [(4, 3), (13, 50), (150, 700)])
+def test_a_matrix_times_its_transpose_is_exactly_symmetric(shape):
+    a = np.random.default_rng(0).uniform(1, 2, shape)
+    f = jit_body("a", "return a @ a.T, a.T @ a")
+    assert_native(f, a, rtol=1e-12)
+    for product in f(a):
+        np.testing.assert_array_equal(product, product.T)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.int64])
+def test_batch_axes_keep_their_order_in_memory(dtype):
+    a = whole_numbers((5, 6, 7, 8), dtype).transpose(1, 0, 2, 3)
+    assert_native(jit_body("a", "return a @ a[0, 0].T, np.dot(a, a[0, 0].T)"), a)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "a.dot(u)",
+        "np.matmul(u, a)",
+        "np.inner(a, u)",
+        "np.vdot(u, v)",
+        "np.outer(u, v)",
+        "a - np.outer(u + v, v)",
+        "(u - v) @ (u + v)",
+        "(a + a) @ (u * v)",
+    ],
+)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int64, np.complex128])
+def test_other_spellings_with_mixed_dtypes(expression, dtype):
+    a, u, v = whole_numbers((6, 6)), whole_numbers(6, dtype), whole_numbers(12, dtype)[::2]
+    if dtype is np.complex128:
+        u *= 1 + 2j
+    assert_native(jit_body("a, u, v", f"return {expression}"), a, u, v)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.int32])
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize(
+    "subscripts",
+    ["ij,jk->ik", "ij,jk->ki", "ij,kj", "ij,ij->", "ij,ij->i", "ij,j", "i,j", "bij,bjk->bik"],
+)
+def test_einsum(subscripts, order, dtype):
+    extents = {"b": 5, "i": 6, "j": 7, "k": 8}
+    a, b = (
+        whole_numbers([extents[label] for label in labels], dtype).copy(order)
+        for labels in subscripts.split("->")[0].split(",")
+    )
+    assert_native(jit_body("a, b", f"return np.einsum({subscripts!r}, a, b)"), a, b)
+
+
+@pytest.mark.parametrize("subscripts", ["ii,ij", "...j,jk", "ij,jk->iz", "ij,jk->ii", "i,j", "ij"])
+def test_einsum_that_numpy_must_read(subscripts):
+    f = jit_body("a", f"return np.einsum({subscripts!r}, a + 1, a)")
+    for _ in range(3):
+        assert_agrees(f, whole_numbers((5, 5)))
+
+
+@pytest.mark.parametrize("size", [2, 9])
+@pytest.mark.parametrize("expression", ["a @ b", "a[0] @ b[0]", "np.outer(a[0], b[0])"])
+def test_overflow_and_misfits_are_left_to_numpy(expression, size):
+    a = whole_numbers((size, size))
+    f = jit_body("a, b", f"return {expression}")
+    assert_native(f, a, a)
+    for b in (a * 1e307, a * np.nan, a[1:, 1:], a) * 2:
+        assert_agrees(f, a * 100, b)
+
+
+def test_slices_inside_scalar_loops():
+    @jit
+    def factor(a):
+        for i in range(len(a)):
+            for j in range(i):
+                a[i, j] = (a[i, j] - a[i, :j] @ a[:j, j]) / a[j, j]
+            for j in range(i, len(a)):
+                a[i, j] -= a[i, :i] @ a[:i, j]
+
+    assert_native(factor, whole_numbers((12, 12)) + 100 * np.eye(12), rtol=1e-11)
+
+
+def test_in_place_product():
+    f = jit_body("a, b", "a @= b\nreturn a")
+    a = whole_numbers((5, 6))
+    assert_native(f, a, whole_numbers((6, 6)))
+    for b in (whole_numbers((6, 1)), whole_numbers(6), whole_numbers((6, 6), complex)):
+        assert_agrees(f, a, b)

@@ -1,4 +1,4 @@
-// Products of NumPy float arrays, by Eigen.
+// Products of NumPy float arrays, for the executor.
 #pragma once
 
 #include "interp/python.h"
@@ -6,8 +6,8 @@
 namespace seamjit::exec {
 
 // `a @ b`, which for these operands is also np.dot(a, b), as a new reference. Returns null, with no
-// exception set, wherever NumPy must do it: other types or ranks, shapes that do not fit, a result
-// that is not finite (NumPy may warn), or a size at which its BLAS is faster.
+// exception set, wherever NumPy must do it: other types or ranks, shapes that do not fit, or a
+// result that is not finite (NumPy may warn).
 PyObject* TryMatMul(PyObject* a, PyObject* b);
 
 }  // namespace seamjit::exec

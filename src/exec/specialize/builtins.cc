@@ -4,8 +4,10 @@
 #include "exec/specialize/array_creation.h"
 #include "exec/specialize/array_math.h"
 #include "exec/specialize/iterators.h"
+#include "exec/specialize/linear_algebra.h"
 #include "exec/specialize/math_functions.h"
 #include "exec/specialize/objects.h"
+#include "exec/specialize/products.h"
 #include "exec/specialize/reductions.h"
 #include "exec/specialize/scalar_ops.h"
 #include "exec/specialize/scalars.h"
@@ -147,6 +149,8 @@ LoweringTable MakeTable() {
   AddMathFunctions(table);
   AddArrayCreation(table);
   AddArrayMath(table);
+  AddProducts(table);
+  AddLinearAlgebra(table);
   AddReductions(table);
   return table;
 }

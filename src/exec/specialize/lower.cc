@@ -13,6 +13,7 @@
 #include "exec/specialize/list_displays.h"
 #include "exec/specialize/merge.h"
 #include "exec/specialize/objects.h"
+#include "exec/specialize/products.h"
 #include "exec/specialize/scalar_ops.h"
 #include "exec/specialize/scalars.h"
 #include "exec/specialize/sequences.h"
@@ -68,6 +69,7 @@ Ref Attribute(Tracer& t, const Ref& value, const std::string& name) {
 }
 
 Ref Operator(Tracer& t, const ir::Op& op, const Refs& operands) {
+  if (op.text == "@") return MatMulInPlace(t, operands[0], operands[1]);
   if (std::ranges::any_of(operands, [](const Ref& operand) { return operand->IsArray(); })) {
     return ArrayOperator(t, op);
   }
@@ -105,6 +107,8 @@ Ref Native(Tracer& t, const ir::Op& op) {
     case Opcode::kPyInPlace:
     case Opcode::kPyCompare:
       return Operator(t, op, operands);
+    case Opcode::kMatMul:
+      return MatMul(t, operands[0], operands[1]);
     case Opcode::kPyIs:
       return Identity(t);
     case Opcode::kPyIn:

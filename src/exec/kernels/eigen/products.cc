@@ -1,138 +1,143 @@
-// Eigen's products. This file is compiled once for each instruction set.
-//
-// No kernel here peels a loop to reach an aligned address, so the order of additions, and with it
-// every bit of the result, depends on shapes and steps alone.
+// Products on one thread, and the table that exports every kernel.
 
-// Callers may be deep in a small thread's stack.
-#define EIGEN_STACK_ALLOCATION_LIMIT 32768
-#include <Eigen/Core>
 #include <new>
 
-#include "exec/kernels/eigen/table.h"
+#include "exec/kernels/eigen/dense.h"
+#include "exec/kernels/eigen/panel_product.h"
 
 namespace seamjit::exec {
 namespace {
 
+using Eigen::ColMajor;
 using Eigen::Dynamic;
-using Eigen::Index;
+using Eigen::RowMajor;
 
 // Up to this many multiplications, plain loops beat setting a kernel up.
-constexpr Index kTinyProduct = 128;
-
-template <typename Scalar>
-using Vector = Eigen::Matrix<Scalar, Dynamic, 1>;
-template <typename Scalar, int Order>
-using Matrix = Eigen::Matrix<Scalar, Dynamic, Dynamic, Order>;
-
-template <int Order, typename Scalar>
-auto AsMatrix(const MatrixView<Scalar>& m) {
-  const Index step = Order == Eigen::RowMajor ? m.row_step : m.column_step;
-  return Eigen::Map<const Matrix<Scalar, Order>, Eigen::Unaligned, Eigen::OuterStride<>>(
-      m.data, m.rows, m.columns, Eigen::OuterStride<>(step));
-}
-
-template <typename Scalar>
-auto AsVector(const MatrixView<Scalar>& row) {
-  return Eigen::Map<const Vector<Scalar>>(row.data, row.columns);
-}
-
-template <typename Scalar>
-MatrixView<Scalar> Transposed(const MatrixView<Scalar>& m) {
-  return {m.data, m.columns, m.rows, m.column_step, m.row_step};
-}
-
-template <typename Scalar>
-Scalar At(const MatrixView<Scalar>& m, Index row, Index column) {
-  return m.data[(row * m.row_step) + (column * m.column_step)];
-}
+constexpr Index kTinyProduct = 32;
+// The rows of the left operand that PanelProduct passes over again and again stay in cache.
+constexpr Index kRowBlockBytes = Index{192} * 1024;
 
 template <typename Scalar>
 bool IsRowMajor(const MatrixView<Scalar>& m) {
-  return (m.column_step == 1 || m.columns == 1) && (m.row_step >= m.columns || m.rows == 1);
+  return m.column_step == 1 && m.row_step >= m.columns;
 }
 
-// The matrix itself if its rows are contiguous, else a copy in `storage`.
+// The matrix itself if its rows or its columns are contiguous, else a copy in `storage`.
 template <typename Scalar>
-MatrixView<Scalar> RowMajor(const MatrixView<Scalar>& m, Vector<Scalar>& storage) {
-  if (IsRowMajor(m)) return m;
+MatrixView<Scalar> WithUnitStep(const MatrixView<Scalar>& m, Vector<Scalar>& storage) {
+  if (IsRowMajor(m) || IsRowMajor(m.Transposed())) return m;
   storage.resize(m.rows * m.columns);
-  Scalar* next = storage.data();
-  for (Index row = 0; row < m.rows; ++row) {
-    for (Index column = 0; column < m.columns; ++column) *next++ = At(m, row, column);
-  }
+  CopyInCOrder(m, storage.data());
   return {storage.data(), m.rows, m.columns, m.columns, 1};
 }
 
+// Calls `use` with the matrix's storage order, as a constant, and its outer step.
 template <typename Scalar>
-void TinyProduct(const MatrixView<Scalar>& a, const MatrixView<Scalar>& b, Scalar* out) {
-  for (Index row = 0; row < a.rows; ++row) {
-    for (Index column = 0; column < b.columns; ++column) {
-      Scalar sum = 0;
-      for (Index k = 0; k < a.columns; ++k) sum += At(a, row, k) * At(b, k, column);
-      *out++ = sum;
-    }
+void ByOrder(const MatrixView<Scalar>& m, const auto& use) {
+  if (IsRowMajor(m)) {
+    use(std::integral_constant<int, RowMajor>(), m.row_step);
+  } else {
+    use(std::integral_constant<int, ColMajor>(), m.column_step);
   }
 }
 
-// `a` times the transpose of the single row `x`.
+// NumPy's sums start from +0, so they are never -0.
 template <typename Scalar>
-void MatrixVector(const MatrixView<Scalar>& a, const MatrixView<Scalar>& x, Scalar* out) {
-  Vector<Scalar> a_copy;
-  Vector<Scalar> x_copy;
-  const auto vector = AsVector(RowMajor(x, x_copy));
-  Eigen::Map<Vector<Scalar>> result(out, a.rows);
-  if (a.rows == 1) {
-    // NumPy's sums start from +0, so they are never -0.
-    *out = Scalar{0} + AsVector(RowMajor(a, a_copy)).dot(vector);
-  } else if (IsRowMajor(Transposed(a))) {
-    result.noalias() = AsMatrix<Eigen::ColMajor>(a) * vector;
-  } else {
-    result.noalias() = AsMatrix<Eigen::RowMajor>(RowMajor(a, a_copy)) * vector;
+Scalar Dot(Index count, const Scalar* a, Index a_step, const Scalar* b, Index b_step) {
+  using Contiguous = Eigen::Map<const Vector<Scalar>>;
+  if (a_step == 1 && b_step == 1) return Scalar{0} + Contiguous(a, count).dot(Contiguous(b, count));
+  Scalar sums[4] = {};
+  for (; count >= 4; count -= 4) {
+#pragma GCC unroll 4
+    for (Scalar& sum : sums) {
+      sum += *a * *b;
+      a += a_step;
+      b += b_step;
+    }
   }
+  for (; count > 0; --count, a += a_step, b += b_step) sums[0] += *a * *b;
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+// `a` times the single column `x`.
+template <typename Scalar>
+bool MatrixVector(const MatrixView<Scalar>& a, const MatrixView<Scalar>& x, Scalar* out) {
+  const bool has_unit_step = IsRowMajor(a) || IsRowMajor(a.Transposed());
+  if (a.rows == 1 || a.rows * a.columns <= kTinyProduct || !has_unit_step) {
+    for (Index row = 0; row < a.rows; ++row)
+      out[row] = Dot(a.columns, &a.At(row, 0), a.column_step, x.data, x.row_step);
+    return AreFinite(out, a.rows);
+  }
+  Scalar* const in_place = x.row_step == 1 ? x.data : nullptr;
+  ei_declare_aligned_stack_constructed_variable(Scalar, vector, x.rows, in_place);
+  if (in_place == nullptr) CopyInCOrder(x, vector);
+  std::fill_n(out, a.rows, Scalar{0});
+  ByOrder(a, [&](auto order, Index step) {
+    using Left = Eigen::internal::const_blas_data_mapper<Scalar, Index, order()>;
+    using Right = Eigen::internal::const_blas_data_mapper<Scalar, Index, RowMajor - order()>;
+    Eigen::internal::general_matrix_vector_product<Index, Scalar, Left, order(), false, Scalar,
+                                                   Right, false>::run(a.rows, a.columns,
+                                                                      Left(a.data, step),
+                                                                      Right(vector, 1), out, 1, 1);
+  });
+  return AreFinite(out, a.rows);
 }
 
 // Calls the blocked kernel directly: `a * b` would also compile a coefficient-wise product, whose
 // rounding depends on the alignment of `out`.
 template <typename Scalar>
-void MatrixMatrix(const MatrixView<Scalar>& left, const MatrixView<Scalar>& right, Scalar* out) {
+bool BlockedProduct(const MatrixView<Scalar>& left, const MatrixView<Scalar>& right,
+                    const MatrixView<Scalar>& out) {
   using Eigen::internal::gemm_blocking_space;
   using Eigen::internal::general_matrix_matrix_product;
-  constexpr int kOrder = Eigen::RowMajor;
   Vector<Scalar> a_copy;
   Vector<Scalar> b_copy;
-  const MatrixView<Scalar> a = RowMajor(left, a_copy);
-  const MatrixView<Scalar> b = RowMajor(right, b_copy);
-  Eigen::Map<Vector<Scalar>>(out, a.rows * b.columns).setZero();
-  gemm_blocking_space<kOrder, Scalar, Scalar, Dynamic, Dynamic, Dynamic> blocking(
+  const MatrixView<Scalar> a = WithUnitStep(left, a_copy);
+  const MatrixView<Scalar> b = WithUnitStep(right, b_copy);
+  for (Index row = 0; row < out.rows; ++row) std::fill_n(&out.At(row, 0), out.columns, Scalar{0});
+  gemm_blocking_space<RowMajor, Scalar, Scalar, Dynamic, Dynamic, Dynamic> blocking(
       a.rows, b.columns, a.columns, 1, true);
-  general_matrix_matrix_product<Index, Scalar, kOrder, false, Scalar, kOrder, false, kOrder,
-                                1>::run(a.rows, b.columns, a.columns, a.data, a.row_step, b.data,
-                                        b.row_step, out, 1, b.columns, 1, blocking);
+  ByOrder(a, [&](auto a_order, Index a_step) {
+    ByOrder(b, [&](auto b_order, Index b_step) {
+      general_matrix_matrix_product<Index, Scalar, decltype(a_order)::value, false, Scalar,
+                                    decltype(b_order)::value, false, RowMajor,
+                                    1>::run(a.rows, b.columns, a.columns, a.data, a_step, b.data,
+                                            b_step, out.data, 1, out.row_step, 1, blocking);
+    });
+  });
+  for (Index row = 0; row < out.rows; ++row) {
+    if (!AreFinite(&out.At(row, 0), out.columns)) return false;
+  }
+  return true;
 }
 
 template <typename Scalar>
-bool MatMul(MatrixView<Scalar> a, MatrixView<Scalar> b, Scalar* out) {
-  const Index size = a.rows * b.columns;
-  try {
-    if (size * a.columns <= kTinyProduct) {
-      TinyProduct(a, b, out);
-    } else if (b.columns == 1) {
-      MatrixVector(a, Transposed(b), out);
-    } else if (a.rows == 1) {
-      MatrixVector(Transposed(b), a, out);
-    } else {
-      MatrixMatrix(a, b, out);
-    }
-  } catch (const std::bad_alloc&) {
-    return false;
+bool Multiply(const MatrixView<Scalar>& a, const MatrixView<Scalar>& b,
+              const MatrixView<Scalar>& out) try {
+  using Panels = PanelProduct<Scalar>;
+  static_assert(Panels::kMaxDepth >= kMaxSymmetricDepth);
+  if (a.rows == 1) return MatrixVector(b.Transposed(), a.Transposed(), out.data);
+  if (b.columns == 1 && out.row_step == 1) return MatrixVector(a, b, out.data);
+  if (a.columns > Panels::kMaxDepth) return BlockedProduct(a, b, out);
+  if (a.rows * a.columns * b.columns <= kMaxSymmetricWork) return Panels::Run(a, b, out);
+  if (a.column_step != 1) return BlockedProduct(a, b, out);
+  const Index blocks = 1 + (a.rows * a.columns * Index{sizeof(Scalar)} / kRowBlockBytes);
+  const Index height = ((a.rows / blocks / 6) + 1) * 6;
+  for (Index row = 0; row < a.rows; row += height) {
+    const Index end = std::min(row + height, a.rows);
+    if (!Panels::Run(a.Rows(row, end), b, out.Rows(row, end))) return false;
   }
-  // Zero times an infinity or a NaN is a NaN.
-  return (Eigen::Map<const Vector<Scalar>>(out, size) * Scalar{0}).sum() == 0;
+  return true;
+} catch (const std::bad_alloc&) {
+  return false;
 }
+
+template <typename Scalar>
+constexpr ProductKernels<Scalar> kProducts = {.multiply = Multiply<Scalar>, .dot = Dot<Scalar>};
 
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] const EigenTable seamjit_eigen_table = {
-    .matmul_f32 = MatMul<float>, .matmul_f64 = MatMul<double>};
+    .singles = &kProducts<float>, .doubles = &kProducts<double>, .factors = &kFactorKernels};
 
 }  // namespace seamjit::exec
