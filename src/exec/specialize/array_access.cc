@@ -101,12 +101,6 @@ std::optional<Selection> Select(Tracer& t, const Value& array, const Ref& index)
   return selection;
 }
 
-Ref IntTuple(Tracer& t, const Ids& values) {
-  Refs items;
-  for (const Id value : values) items.push_back(MakeScalar(t, kInt, value));
-  return MakeGroup(Form::kTuple, items);
-}
-
 }  // namespace
 
 Ref Row(Tracer& t, const Value& array, Id index) {
@@ -146,23 +140,6 @@ Ref SetArrayItem(Tracer& t) {
   StoreElement(t, *array, selection->data, *element);
   t.NoteEffect();
   return Dead();
-}
-
-Ref ArrayAttribute(Tracer& t, Ref array, const std::string& name) {
-  if (name == "shape") return IntTuple(t, array->shape());
-  if (name == "size") return MakeScalar(t, kInt, SizeOf(t, array->shape()));
-  if (name == "ndim") return FromLiteral(t, py::int_(array->rank()).ptr());
-  if (name == "itemsize") return FromLiteral(t, py::int_(InfoOf(array->dtype()).size).ptr());
-  if (name == "dtype") return FromLiteral(t, DtypeObject(array->dtype()));
-  if (name == "T") {
-    array = Evaluate(t, array);
-    const Axes axes = AxesOf(*array);
-    return MakeView(t, *array, array->parts[kData], Axes(axes.rbegin(), axes.rend()));
-  }
-  const py::object member =
-      py::getattr(reinterpret_cast<PyObject*>(&PyArray_Type), name.c_str(), py::none());
-  if (!Py_IS_TYPE(member.ptr(), &PyMethodDescr_Type)) return nullptr;
-  return MakeGroup(Form::kMethod, {array}, Intern(t, name));
 }
 
 }  // namespace seamjit::exec::specialize

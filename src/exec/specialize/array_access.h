@@ -1,4 +1,4 @@
-// Indexing arrays, and their attributes. A view is only arithmetic on a header.
+// Indexing arrays. A view is only arithmetic on a header.
 #pragma once
 
 #include "exec/specialize/tracer.h"
@@ -8,7 +8,6 @@ namespace seamjit::exec::specialize {
 // These take the current op's operands, and give null where NumPy must do it.
 Ref ArrayItem(Tracer& t);
 Ref SetArrayItem(Tracer& t);
-Ref ArrayAttribute(Tracer& t, Ref array, const std::string& name);
 
 // `array[index]`, for an index that is in range.
 Ref Row(Tracer& t, const Value& array, Id index);

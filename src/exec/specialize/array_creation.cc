@@ -2,27 +2,15 @@
 
 #include <numeric>
 
-#include "exec/specialize/array_access.h"
 #include "exec/specialize/array_assignment.h"
-#include "exec/specialize/array_math.h"
 #include "exec/specialize/elements.h"
 #include "exec/specialize/objects.h"
-#include "exec/specialize/pending.h"
 #include "exec/specialize/scalars.h"
+#include "exec/specialize/shape_arguments.h"
 #include "interp/object_layout.h"
 
 namespace seamjit::exec::specialize {
 namespace {
-
-std::optional<Ids> ShapeArgument(Tracer& t, const Ref& argument) {
-  Ids shape;
-  for (const Ref& extent : argument->Is(Form::kTuple) ? argument->items : Refs{argument}) {
-    shape.push_back(ToIndex(t, extent, false));
-    if (shape.back() == kNone) return std::nullopt;
-  }
-  if (shape.empty() || shape.size() > kMaxRank) return std::nullopt;
-  return shape;
-}
 
 // The dtype that NumPy gives a number, if that does not depend on its kind or size.
 Kind DtypeOfFill(const Ref& fill) {
@@ -55,13 +43,18 @@ Ref FillOf(Tracer& t, FillValue value, const Ref& given) {
 
 Lowering FromShape(FillValue value) {
   return [value](Tracer& t, const Arguments& arguments) -> Ref {
-    const auto bound = value ? arguments.Bind({"shape", "dtype"}, 1)
-                             : arguments.Bind({"shape", "fill_value", "dtype"}, 2);
+    const auto bound = value ? arguments.Bind({"shape", "dtype", "order"}, 1)
+                             : arguments.Bind({"shape", "fill_value", "dtype", "order"}, 2);
     const auto shape = bound ? ShapeArgument(t, bound->front()) : std::nullopt;
     if (!shape) return nullptr;
+    const std::string order = TextArgument(bound->back(), "C");
+    if (order != "C" && order != "F") return nullptr;
+    std::vector<int> paces(shape->size());
+    if (order == "F") std::iota(paces.begin(), paces.end(), 1);
     const Ref fill = FillOf(t, value, (*bound)[1]);
-    return Filled(t, DtypeArgument(bound->back(), value ? kFloat64 : DtypeOfFill(fill)), *shape,
-                  std::vector<int>(shape->size()), fill);
+    const Ref& dtype = (*bound)[value ? 1 : 2];
+    return Filled(t, DtypeArgument(dtype, value ? kFloat64 : DtypeOfFill(fill)), *shape, paces,
+                  fill);
   };
 }
 
@@ -76,22 +69,6 @@ Lowering FromPrototype(FillValue value) {
     return Filled(t, DtypeArgument(bound->back(), like.dtype()), like.shape(), paces,
                   FillOf(t, value, (*bound)[1]));
   };
-}
-
-Ref CopyMethod(Tracer& t, const Arguments& arguments) {
-  if (!arguments.ArePositional(1, 1) || !arguments.values[0]->IsArray()) return nullptr;
-  if (arguments.values[0]->rank() == 1) return PendingCopy(t, arguments.values[0]);
-  const Ref& source = arguments.values[0];
-  Ref copy = NewArray(t, source->dtype(), source->shape(), Layout::kC, false);
-  Initialise(t, copy, source);
-  return copy;
-}
-
-Ref Ravel(Tracer& t, const Arguments& arguments) {
-  if (!arguments.ArePositional(1, 1) || arguments.values[0]->layout != Layout::kC) return nullptr;
-  const Value& array = *arguments.values[0];
-  return MakeView(t, array, array.parts[kData], {SizeOf(t, array.shape())},
-                  {t.Int(InfoOf(array.dtype()).size)});
 }
 
 }  // namespace
@@ -160,8 +137,6 @@ void AddArrayCreation(LoweringTable& table) {
     table["numpy." + name] = FromShape(value);
     table["numpy." + name + "_like"] = FromPrototype(value);
   }
-  table[".copy"] = CopyMethod;
-  table[".ravel"] = Ravel;
 }
 
 }  // namespace seamjit::exec::specialize

@@ -15,6 +15,7 @@
 #include "exec/specialize/pending.h"
 #include "exec/specialize/scalar_ops.h"
 #include "exec/specialize/scalars.h"
+#include "exec/specialize/shape_arguments.h"
 #include "exec/specialize/ufuncs.h"
 #include "interp/error_state.h"
 
@@ -276,6 +277,10 @@ void AddArrayMath(LoweringTable& table) {
   };
   table["numpy.clip"] = Clip("a_min", "a_max");
   table[".clip"] = Clip("min", "max");
+  table["numpy.round"] = table["numpy.around"] = table[".round"] =
+      OnArray({""}, 1, [](Tracer& t, const Refs& bound) {
+        return In(bound[0]->dtype(), kFloats) ? Apply(t, "rint", bound) : nullptr;
+      });
   table[".astype"] = AsType;
 }
 

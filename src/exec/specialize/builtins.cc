@@ -2,7 +2,12 @@
 
 #include "exec/known_callables.h"
 #include "exec/specialize/array_creation.h"
+#include "exec/specialize/array_joining.h"
 #include "exec/specialize/array_math.h"
+#include "exec/specialize/array_patterns.h"
+#include "exec/specialize/array_reshaping.h"
+#include "exec/specialize/array_segments.h"
+#include "exec/specialize/array_views.h"
 #include "exec/specialize/iterators.h"
 #include "exec/specialize/linear_algebra.h"
 #include "exec/specialize/math_functions.h"
@@ -148,6 +153,11 @@ LoweringTable MakeTable() {
   }
   AddMathFunctions(table);
   AddArrayCreation(table);
+  AddArrayJoining(table);
+  AddArrayPatterns(table);
+  AddArrayReshaping(table);
+  AddArraySegments(table);
+  AddArrayViews(table);
   AddArrayMath(table);
   AddProducts(table);
   AddLinearAlgebra(table);

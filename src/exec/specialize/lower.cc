@@ -5,6 +5,7 @@
 
 #include "exec/specialize/array_access.h"
 #include "exec/specialize/array_math.h"
+#include "exec/specialize/array_views.h"
 #include "exec/specialize/assumptions.h"
 #include "exec/specialize/builtins.h"
 #include "exec/specialize/calls.h"
