@@ -165,3 +165,9 @@ def test_a_function_that_refers_to_its_wrapper_is_collected():
     original = make()
     gc.collect()
     assert original() is None
+
+
+def test_two_new_views_are_never_the_same_object():
+    f = jit_body("a", "v = a[1:]\na = a[::-1]\nreturn v is a, a[1:] is a[2:]")
+    assert_compiled(f, np.ones(8))
+    assert f(np.ones(8)) == (False, False)

@@ -49,6 +49,8 @@ Ref Identity(Tracer& t) {
   }
   const bool same = operands[0] == operands[1];
   const Ids objects = BoxOperands(t);
+  // Both must be alive at once, or the second could be given the first one's address.
+  for (const Id object : objects) t.Emit(Opcode::kKeep, {object});
   return MakeScalar(t, kBool,
                     same ? t.Bool(true) : t.Eq(t.AddressOf(objects[0]), t.AddressOf(objects[1])));
 }
