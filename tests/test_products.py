@@ -229,3 +229,33 @@ def test_in_place_product():
     assert_native(f, a, whole_numbers((6, 6)))
     for b in (whole_numbers((6, 1)), whole_numbers(6), whole_numbers((6, 6), complex)):
         assert_agrees(f, a, b)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("size", [7, 611])
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "a.T @ (a @ x)",
+        "(a @ x) @ a",
+        "a @ (a @ x)",
+        "a @ (x @ a)",
+        "(a @ x)[::-1] @ a",
+        "(a @ x + 1) @ a",
+        "x @ a, a @ x",
+        "x @ a, x[::-1] @ a",
+        "a @ x, a[:-1] @ x",
+        "a @ (a.T @ (a @ x))",
+    ],
+)
+def test_two_products_of_one_matrix(expression, size, order):
+    a, x = whole_numbers((size, size)).copy(order), whole_numbers(size)
+    f = jit_body("a, x", f"return {expression}")
+    assert_native(f, a, x)
+    for scale in (1e303, 1e307, 1) * 2:
+        assert_agrees(f, a, x * scale, rtol=1e-12)
+
+
+def test_a_write_between_two_products_is_seen_by_the_second_alone():
+    f = jit_body("a, x", "y = a @ x\na[0, 0] += 1\nreturn y @ a")
+    assert_native(f, whole_numbers((600, 500)), whole_numbers(500))

@@ -30,6 +30,7 @@ constexpr int64_t kShortSide = 256;
 constexpr int64_t kFewPieces = 4;
 // A result up to this size may be added up from partial ones.
 constexpr int64_t kMaxPartialSize = 4096;
+constexpr int64_t kMaxPartials = 16;
 
 double CostOfOne(const Product& p) {
   const auto rows = static_cast<double>(p.rows);
@@ -76,6 +77,14 @@ const ProductKernels<Scalar>* KernelsFor() {
   }
 }
 
+// `out` may be the first of the partial results.
+template <typename Scalar>
+void AddPartials(const Scalar* partials, int64_t pieces, int64_t size, Scalar* out) {
+  if (out != partials) std::copy_n(partials, size, out);
+  for (int64_t piece = 1; piece < pieces; ++piece)
+    std::transform(out, out + size, partials + (piece * size), out, std::plus());
+}
+
 template <typename Scalar>
 struct Matrices {
   explicit Matrices(const Product& p)
@@ -106,9 +115,7 @@ struct Matrices {
                               {&partials[piece * size], out.rows, out.columns, out.columns, 1});
     };
     if (!partials || !AllInParallel(pieces, pieces, multiply)) return false;
-    for (int64_t piece = 1; piece < pieces; ++piece) {
-      for (int64_t i = 0; i < size; ++i) partials[i] += partials[(piece * size) + i];
-    }
+    AddPartials(partials.get(), pieces, size, partials.get());
     for (int64_t row = 0; row < out.rows; ++row)
       std::copy_n(&partials[row * out.columns], out.columns, &out.At(row, 0));
     return std::all_of(&partials[0], &partials[size], [](Scalar x) { return std::isfinite(x); });
@@ -159,9 +166,75 @@ bool RunEigen(const Product& p, Batch batch, int64_t count) {
   return AllInParallel(count, 1, [&](int64_t index) {
     const Matrices<Scalar> m(MemberOf(p, batch, index));
     return m.IsDeep()
-               ? m.MultiplyByDepth(*kernels, std::min({PiecesFor(cost), p.depth, int64_t{16}}))
+               ? m.MultiplyByDepth(*kernels, std::min({PiecesFor(cost), p.depth, kMaxPartials}))
                : m.MultiplyByTiles(*kernels, PiecesFor(cost));
   });
+}
+
+// A matrix times a column, however the product was written.
+template <typename Scalar>
+struct VectorProduct {
+  explicit VectorProduct(const Matrices<Scalar>& m)
+      : matrix(m.out.rows == 1 ? m.b.Transposed() : m.a),
+        vector(m.out.rows == 1 ? m.a.Transposed() : m.b),
+        out(m.out.data) {}
+
+  // If so, a block of memory gives some elements of the result. If not, it adds to all of them.
+  [[nodiscard]] bool IsByRows() const { return matrix.column_step == 1; }
+  [[nodiscard]] MatrixView<Scalar> InMemory() const {
+    return IsByRows() ? matrix : matrix.Transposed();
+  }
+  [[nodiscard]] bool AddBlock(int64_t first, int64_t end, Scalar* partial) const {
+    const auto add = KernelsFor<Scalar>()->add_matrix_vector;
+    if (!IsByRows()) return add(matrix.Columns(first, end), vector.Rows(first, end), partial);
+    std::fill(out + first, out + end, Scalar{0});
+    return add(matrix.Rows(first, end), vector, out + first);
+  }
+  // Whether the result is finite.
+  [[nodiscard]] bool Finish(const Scalar* partials, int64_t pieces) const {
+    if (!IsByRows()) AddPartials(partials, pieces, matrix.rows, out);
+    return std::all_of(out, out + matrix.rows, [](Scalar x) { return std::isfinite(x); });
+  }
+
+  MatrixView<Scalar> matrix;
+  MatrixView<Scalar> vector;
+  Scalar* out;
+};
+
+// Runs both products on each block of rows while it is in cache. Nothing if they do not suit that.
+template <typename Scalar>
+std::optional<bool> RunTogether(const Product& p, const Product& q) {
+  constexpr int64_t kBlockRows = 8;
+  constexpr int64_t kBlockSize = int64_t{64} * 1024 / sizeof(Scalar);
+  const VectorProduct<Scalar> first{Matrices<Scalar>(p)};
+  const VectorProduct<Scalar> second{Matrices<Scalar>(q)};
+  const MatrixView<Scalar> m = first.InMemory();
+  const bool streams = first.IsByRows() && !second.IsByRows() && second.vector.data == first.out &&
+                       second.vector.row_step == 1;
+  // The first result is new memory, so a view of it starts inside it.
+  const bool is_independent = std::less()(second.vector.data, first.out) ||
+                              !std::less()(second.vector.data, first.out + first.matrix.rows);
+  if (m != second.InMemory() || m.column_step != 1 || (!streams && !is_independent)) return {};
+  const int64_t pieces =
+      std::min({PiecesFor(CostOfOne(p)), kMaxPartials, 1 + (m.rows / kShortSide)});
+  const int64_t size = pieces * m.columns;
+  const std::unique_ptr<Scalar[]> partials(new (std::nothrow) Scalar[2 * size]());
+  if (!partials || KernelsFor<Scalar>() == nullptr) return false;
+  const int64_t height = kBlockRows * (1 + (kBlockSize / kBlockRows / m.columns));
+  const auto run = [&](int64_t piece) {
+    const int64_t last = m.rows * (piece + 1) / pieces;
+    for (int64_t row = m.rows * piece / pieces; row < last; row += height) {
+      const int64_t end = std::min(row + height, last);
+      if (!first.AddBlock(row, end, &partials[piece * m.columns]) ||
+          !second.AddBlock(row, end, &partials[size + (piece * m.columns)])) {
+        return false;
+      }
+    }
+    return true;
+  };
+  const py::gil_scoped_release released;
+  return AllInParallel(pieces, pieces, run) && first.Finish(&partials[0], pieces) &&
+         second.Finish(&partials[size], pieces);
 }
 
 template <typename Real>
@@ -257,6 +330,24 @@ int64_t ProductKernel(interp::Word* words) {
   const interp::Word* rest = words + (sizeof(Product) / sizeof(interp::Word));
   return RunProduct(*reinterpret_cast<const Product*>(words),
                     Batch(reinterpret_cast<const BatchAxis*>(rest + 1), rest->integer));
+}
+
+int64_t ProductPairKernel(interp::Word* words) {
+  const auto* pair = reinterpret_cast<const Product*>(words);
+  const auto is_large = [](const Product& p) {
+    return (p.rows == 1) != (p.columns == 1) && CostOfOne(p) >= kCostToReleaseGil;
+  };
+  if (is_large(pair[0]) && is_large(pair[1])) {
+    const std::optional<bool> done = pair[0].dtype == interp::kFloat32
+                                         ? RunTogether<float>(pair[0], pair[1])
+                                         : RunTogether<double>(pair[0], pair[1]);
+    if (done)
+      return *done ? static_cast<int64_t>(2 * CostOfOne(pair[0]) / kMultiplicationsPerAddition)
+                   : kKernelFailed;
+  }
+  const int64_t first = RunProduct(pair[0]);
+  const int64_t second = first == kKernelFailed ? kKernelFailed : RunProduct(pair[1]);
+  return second == kKernelFailed ? kKernelFailed : first + second;
 }
 
 template <typename Scalar>

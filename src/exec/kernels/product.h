@@ -37,6 +37,9 @@ int64_t RunProduct(const Product& product, std::span<const BatchAxis> batch = {}
 
 // Words: a Product, the number of batch axes, and each BatchAxis.
 int64_t ProductKernel(interp::Word* words);
+// Words: two Products of one dtype, without batch axes. The second may read the first's result.
+// Two products of one large matrix with vectors read it once, where their order allows.
+int64_t ProductPairKernel(interp::Word* words);
 // Words: length, then the data and stride of each vector. Leaves the sum in the first word.
 template <typename Scalar>
 int64_t DotKernel(interp::Word* words);

@@ -123,6 +123,43 @@ void Unroll(Tracer& t, const Ref& a, const Ref& b, const Value& out) {
   }
 }
 
+constexpr const char* kProductName = "product";
+constexpr ptrdiff_t kProductWords = sizeof(Product) / sizeof(Word);
+
+// The latest kernel, if it is a product without batch axes, and nothing since can have seen its
+// result: no op has touched an array, and every exit goes back to before it. Otherwise kNone.
+Id UnseenProduct(const Tracer& t) {
+  if (t.slow_path != nullptr || !t.state.checkpoint) return kNone;
+  const Ids& ops = t.graph.blocks[t.block].ops;
+  for (auto id = ops.rbegin(); id != ops.rend(); ++id) {
+    const ir::Op& op = t.OpOf(*id);
+    if (op.code == Opcode::kArrayKernel && op.text == kProductName)
+      return t.KnownInt(op.operands[kProductWords]) == 0 ? *id : kNone;
+    const ir::Effects effects = ir::EffectsOf(op.code);
+    if ((effects & (ir::Reads(ir::kArrays) | ir::Writes(ir::kArrays) | ir::kFinalises)) != 0 ||
+        ((effects & ir::kExits) != 0 && op.exit.snapshot != t.state.checkpoint->snapshot)) {
+      break;
+    }
+  }
+  return kNone;
+}
+
+// Has one kernel do both this product and the one before it, if that read the same matrix.
+bool JoinLastProduct(Tracer& t, const Ids& words, const Refs& arrays) {
+  const Value& matrix = *arrays[arrays[0]->rank() == 2 ? 0 : 1];
+  const bool suits = In(matrix.dtype(), kFloats) && matrix.rank() == 2 && arrays[2]->rank() == 1;
+  const Id last = suits ? UnseenProduct(t) : kNone;
+  if (last == kNone) return false;
+  ir::Op& op = t.graph.ops[last];
+  Ids both = op.operands;
+  if (both[0] != words[0] || std::ranges::count(both, matrix.parts[kData]) == 0) return false;
+  op.text = "postponed";
+  t.spec.kernels[op.number].run = [](Word*) { return int64_t{0}; };
+  both.insert(both.begin() + kProductWords, words.begin(), words.begin() + kProductWords);
+  CallKernel(t, "product_pair", ProductPairKernel, both, arrays);
+  return true;
+}
+
 // Every label of `out` without a role is a batch axis. Its columns are next to each other.
 void CallProductKernel(Tracer& t, Factor a, Factor b, const Factor& out, Roles roles) {
   a.array = Evaluate(t, a.array);
@@ -143,7 +180,9 @@ void CallProductKernel(Tracer& t, Factor a, Factor b, const Factor& out, Roles r
                                out.Stride(t, label)});
   }
   t.spec.written_alias_sets.insert(out.array->alias_set);
-  CallKernel(t, "product", ProductKernel, words, {a.array, b.array, out.array});
+  const Refs arrays = {a.array, b.array, out.array};
+  if (!batch.empty() || !JoinLastProduct(t, words, arrays))
+    CallKernel(t, kProductName, ProductKernel, words, arrays);
 }
 
 // np.matmul orders the batch axes of its result as its operands do. np.dot gives C order.

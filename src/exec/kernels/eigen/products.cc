@@ -1,5 +1,6 @@
 // Products on one thread, and the table that exports every kernel.
 
+#include <array>
 #include <new>
 
 #include "exec/kernels/eigen/dense.h"
@@ -12,8 +13,8 @@ using Eigen::ColMajor;
 using Eigen::Dynamic;
 using Eigen::RowMajor;
 
-// Up to this many multiplications, plain loops beat setting a kernel up.
-constexpr Index kTinyProduct = 32;
+constexpr Index kLongColumn = 256;
+constexpr Index kColumnsAtOnce = 8;
 // The rows of the left operand that PanelProduct passes over again and again stay in cache.
 constexpr Index kRowBlockBytes = Index{192} * 1024;
 
@@ -59,28 +60,84 @@ Scalar Dot(Index count, const Scalar* a, Index a_step, const Scalar* b, Index b_
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
-// `a` times the single column `x`.
+// Eigen's kernel spends longer on adding up its lanes than such rows take.
+template <int kWidth, typename Scalar>
+void AddNarrowRows(const MatrixView<Scalar>& a, const MatrixView<Scalar>& x, Scalar* out) {
+  Scalar factors[kWidth];
+  for (int k = 0; k < kWidth; ++k) factors[k] = x.At(k, 0);
+  for (Index row = 0; row < a.rows; ++row) {
+    Scalar sum = out[row];
+#pragma GCC unroll 4
+    for (int k = 0; k < kWidth; ++k) sum = Eigen::internal::pmadd(a.At(row, k), factors[k], sum);
+    out[row] = sum;
+  }
+}
+
+// A few long rows, in one pass over memory.
+template <int kHeight, typename Scalar>
+void AddFewRows(const MatrixView<Scalar>& a, const MatrixView<Scalar>& x, Scalar* out) {
+  Scalar even[kHeight] = {};
+  Scalar odd[kHeight] = {};
+  const auto add = [&](Scalar* sums, Index k) {
+#pragma GCC unroll 4
+    for (int row = 0; row < kHeight; ++row)
+      sums[row] = Eigen::internal::pmadd(a.At(row, k), x.At(k, 0), sums[row]);
+  };
+  for (Index k = 1; k < a.columns; k += 2) {
+    add(even, k - 1);
+    add(odd, k);
+  }
+  if (a.columns % 2 != 0) add(even, a.columns - 1);
+#pragma GCC unroll 4
+  for (int row = 0; row < kHeight; ++row) out[row] += even[row] + odd[row];
+}
+
+template <typename Scalar>
+void AddByEigen(const MatrixView<Scalar>& a, const Scalar* x, Scalar* out) {
+  ByOrder(a, [&](auto order, Index step) {
+    constexpr int kOrder = decltype(order)::value;
+    using Left = Eigen::internal::const_blas_data_mapper<Scalar, Index, kOrder>;
+    using Right = Eigen::internal::const_blas_data_mapper<Scalar, Index, RowMajor - kOrder>;
+    using Kernel = Eigen::internal::general_matrix_vector_product<Index, Scalar, Left, kOrder,
+                                                                  false, Scalar, Right, false>;
+    // Eigen would walk down more long columns at once than the prefetcher can follow.
+    const Index run = kOrder == ColMajor && a.rows >= kLongColumn ? kColumnsAtOnce : a.columns;
+    for (Index k = 0; k < a.columns; k += run) {
+      Kernel::run(a.rows, std::min(run, a.columns - k), Left(&a.At(0, k), step), Right(x + k, 1),
+                  out, 1, 1);
+    }
+  });
+}
+
+template <typename Scalar>
+bool AddMatrixVector(const MatrixView<Scalar>& a, const MatrixView<Scalar>& x, Scalar* out) try {
+  constexpr std::array kByWidth = {AddNarrowRows<1, Scalar>, AddNarrowRows<2, Scalar>,
+                                   AddNarrowRows<3, Scalar>, AddNarrowRows<4, Scalar>};
+  constexpr std::array kByHeight = {AddFewRows<2, Scalar>, AddFewRows<3, Scalar>,
+                                    AddFewRows<4, Scalar>};
+  const bool is_by_rows = IsRowMajor(a);
+  if (a.columns <= std::ssize(kByWidth) && a.row_step != 1) {
+    kByWidth[a.columns - 1](a, x, out);
+  } else if (!is_by_rows && a.rows >= 2 && a.rows - 2 < std::ssize(kByHeight)) {
+    kByHeight[a.rows - 2](a, x, out);
+  } else if (a.rows == 1 || (!is_by_rows && !IsRowMajor(a.Transposed()))) {
+    for (Index row = 0; row < a.rows; ++row)
+      out[row] += Dot(a.columns, &a.At(row, 0), a.column_step, x.data, x.row_step);
+  } else {
+    Scalar* const in_place = x.row_step == 1 ? x.data : nullptr;
+    ei_declare_aligned_stack_constructed_variable(Scalar, vector, x.rows, in_place);
+    if (in_place == nullptr) CopyInCOrder(x, vector);
+    AddByEigen(a, vector, out);
+  }
+  return true;
+} catch (const std::bad_alloc&) {
+  return false;
+}
+
 template <typename Scalar>
 bool MatrixVector(const MatrixView<Scalar>& a, const MatrixView<Scalar>& x, Scalar* out) {
-  const bool has_unit_step = IsRowMajor(a) || IsRowMajor(a.Transposed());
-  if (a.rows == 1 || a.rows * a.columns <= kTinyProduct || !has_unit_step) {
-    for (Index row = 0; row < a.rows; ++row)
-      out[row] = Dot(a.columns, &a.At(row, 0), a.column_step, x.data, x.row_step);
-    return AreFinite(out, a.rows);
-  }
-  Scalar* const in_place = x.row_step == 1 ? x.data : nullptr;
-  ei_declare_aligned_stack_constructed_variable(Scalar, vector, x.rows, in_place);
-  if (in_place == nullptr) CopyInCOrder(x, vector);
   std::fill_n(out, a.rows, Scalar{0});
-  ByOrder(a, [&](auto order, Index step) {
-    using Left = Eigen::internal::const_blas_data_mapper<Scalar, Index, order()>;
-    using Right = Eigen::internal::const_blas_data_mapper<Scalar, Index, RowMajor - order()>;
-    Eigen::internal::general_matrix_vector_product<Index, Scalar, Left, order(), false, Scalar,
-                                                   Right, false>::run(a.rows, a.columns,
-                                                                      Left(a.data, step),
-                                                                      Right(vector, 1), out, 1, 1);
-  });
-  return AreFinite(out, a.rows);
+  return AddMatrixVector(a, x, out) && AreFinite(out, a.rows);
 }
 
 // Calls the blocked kernel directly: `a * b` would also compile a coefficient-wise product, whose
@@ -133,7 +190,8 @@ bool Multiply(const MatrixView<Scalar>& a, const MatrixView<Scalar>& b,
 }
 
 template <typename Scalar>
-constexpr ProductKernels<Scalar> kProducts = {.multiply = Multiply<Scalar>, .dot = Dot<Scalar>};
+constexpr ProductKernels<Scalar> kProducts = {
+    .multiply = Multiply<Scalar>, .add_matrix_vector = AddMatrixVector<Scalar>, .dot = Dot<Scalar>};
 
 }  // namespace
 

@@ -27,6 +27,7 @@ struct MatrixView {
   [[nodiscard]] MatrixView Columns(std::ptrdiff_t first, std::ptrdiff_t end) const {
     return Transposed().Rows(first, end).Transposed();
   }
+  bool operator==(const MatrixView&) const = default;
 };
 
 // Within both limits, every element of a product of matrices adds its terms in the same order, so
@@ -40,6 +41,8 @@ struct ProductKernels {
   // result is not finite, or memory ran out.
   bool (*multiply)(const MatrixView<Scalar>& a, const MatrixView<Scalar>& b,
                    const MatrixView<Scalar>& out);
+  // Adds `a` times the single column `x` to `out`. False if memory ran out.
+  bool (*add_matrix_vector)(const MatrixView<Scalar>& a, const MatrixView<Scalar>& x, Scalar* out);
   Scalar (*dot)(std::ptrdiff_t count, const Scalar* a, std::ptrdiff_t a_step, const Scalar* b,
                 std::ptrdiff_t b_step);
 };
