@@ -138,3 +138,10 @@ def test_eye():
     assert_native(f, 5, 1)
     for n, k in ((5, -2), (5, 9), (0, 0), (-1, 0)):
         assert_agrees(f, n, k)
+
+
+def test_map_and_sum_over_a_tuple_of_arrays():
+    f = jit_body("a, b", "a, b = map(np.sqrt, (a, b))\nreturn a, sum((a, b, a > 2))")
+    assert_native(f, MATRIX, MATRIX[0])
+    for other in (-MATRIX[0], MATRIX[0, :3], 4.0):
+        assert_agrees(f, MATRIX, other)

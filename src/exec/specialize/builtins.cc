@@ -10,6 +10,8 @@
 #include "exec/specialize/array_views.h"
 #include "exec/specialize/iterators.h"
 #include "exec/specialize/linear_algebra.h"
+#include "exec/specialize/list_displays.h"
+#include "exec/specialize/lower.h"
 #include "exec/specialize/math_functions.h"
 #include "exec/specialize/objects.h"
 #include "exec/specialize/products.h"
@@ -105,6 +107,39 @@ Ref Conjugate(Tracer& t, const Refs& values) {
   return Make(std::move(conjugate));
 }
 
+bool IsTupleOfArrays(const Value& value) {
+  return value.Is(Form::kTuple) && !value.items.empty() &&
+         std::ranges::all_of(value.items, &Value::IsArray);
+}
+
+// In `a, b = map(ufunc, (a, b))` nothing sees the iterator, so a tuple can stand for it.
+Ref MapThenUnpack(Tracer& t, const Refs& values) {
+  const std::string_view name =
+      values[0]->Is(Form::kConstant) ? NameOfCallable(values[0]->constant) : "";
+  if (!name.starts_with("numpy.") || PyObject_TypeCheck(values[0]->constant, &PyUFunc_Type) == 0 ||
+      !IsTupleOfArrays(*values[1])) {
+    return nullptr;
+  }
+  const Unit& unit = *t.frame().unit;
+  const Position at = t.frame().at;
+  const Step& next = unit.plan.StepAt({at.block, at.index + 1});
+  if (next.code != Opcode::kPyUnpack || SoleUser(unit, unit.plan.StepAt(at).op) != next.op ||
+      unit.graph().ops[next.op].number != std::ssize(values[1]->items)) {
+    return nullptr;
+  }
+  const std::string ufunc = reinterpret_cast<PyUFuncObject*>(values[0]->constant)->name;
+  Refs results;
+  for (const Ref& array : values[1]->items) results.push_back(MustApply(t, ufunc, {array}));
+  return MakeGroup(Form::kTuple, results);
+}
+
+Ref SumOfArrays(Tracer& t, const Refs& values) {
+  if (!IsTupleOfArrays(*values[0])) return nullptr;
+  Ref total = FromLiteral(t, py::int_(0).ptr());
+  for (const Ref& array : values[0]->items) total = MustApply(t, "add", {total, array});
+  return total;
+}
+
 // np.int32(x) and its like. A NumPy integer wraps, where a Python one must fit.
 Lowering Cast(Kind dtype) {
   return Positional(1, 1, [dtype](Tracer& t, const Refs& values) {
@@ -143,6 +178,8 @@ LoweringTable MakeTable() {
                                        : nullptr;
                           })},
       {"range", Positional(1, 3, MakeRange)},
+      {"map", Positional(2, 2, MapThenUnpack)},
+      {"sum", Positional(1, 1, SumOfArrays)},
       {"enumerate", Enumerate},
       {"zip", Positional(1, kMaxTupleItems, [](Tracer& t, const Refs&) { return MakeZip(t, 1); })},
       {"reversed", Positional(1, 1, [](Tracer& t, const Refs&) { return MakeReversed(t, 1); })},
