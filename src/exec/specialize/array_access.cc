@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exec/specialize/array_assignment.h"
+#include "exec/specialize/array_selection.h"
 #include "exec/specialize/assumptions.h"
 #include "exec/specialize/elements.h"
 #include "exec/specialize/objects.h"
@@ -117,8 +118,14 @@ Id SizeOf(Tracer& t, const Ids& shape) {
   return size;
 }
 
+Ref BasicView(Tracer& t, const Value& array, const Ref& index) {
+  const std::optional<Selection> selection = Select(t, array, index);
+  return selection ? MakeView(t, array, selection->data, selection->axes) : nullptr;
+}
+
 Ref ArrayItem(Tracer& t) {
   const Ref array = Evaluate(t, t.state.operands[0]);
+  if (HasArrayIndex(t.state.operands[1])) return ItemsAt(t, array, Ref(t.state.operands[1]));
   const std::optional<Selection> selection = Select(t, *array, t.state.operands[1]);
   if (!selection) return nullptr;
   if (selection->axes.empty()) return LoadElement(t, *array, selection->data);
@@ -128,6 +135,8 @@ Ref ArrayItem(Tracer& t) {
 Ref SetArrayItem(Tracer& t) {
   const Ref array = Evaluate(t, t.state.operands[0]);
   if (!array->writable) return nullptr;
+  if (HasArrayIndex(t.state.operands[1]))
+    return SetItemsAt(t, array, Ref(t.state.operands[1]), Ref(t.state.operands[2]));
   const std::optional<Selection> selection = Select(t, *array, t.state.operands[1]);
   if (!selection) return nullptr;
   if (!selection->axes.empty()) {

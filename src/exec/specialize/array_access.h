@@ -11,6 +11,8 @@ Ref SetArrayItem(Tracer& t);
 
 // `array[index]`, for an index that is in range.
 Ref Row(Tracer& t, const Value& array, Id index);
+// `array[index]`, for an index without arrays that leaves an axis. Null where NumPy must do it.
+Ref BasicView(Tracer& t, const Value& array, const Ref& index);
 Id SizeOf(Tracer& t, const Ids& shape);
 
 }  // namespace seamjit::exec::specialize

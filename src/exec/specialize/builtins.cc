@@ -3,10 +3,14 @@
 #include "exec/known_callables.h"
 #include "exec/specialize/array_creation.h"
 #include "exec/specialize/array_joining.h"
+#include "exec/specialize/array_masks.h"
 #include "exec/specialize/array_math.h"
+#include "exec/specialize/array_ordering.h"
 #include "exec/specialize/array_patterns.h"
 #include "exec/specialize/array_reshaping.h"
+#include "exec/specialize/array_scans.h"
 #include "exec/specialize/array_segments.h"
+#include "exec/specialize/array_selection.h"
 #include "exec/specialize/array_views.h"
 #include "exec/specialize/iterators.h"
 #include "exec/specialize/linear_algebra.h"
@@ -199,6 +203,10 @@ LoweringTable MakeTable() {
   AddProducts(table);
   AddLinearAlgebra(table);
   AddReductions(table);
+  AddArrayMasks(table);
+  AddArraySelection(table);
+  AddArrayScans(table);
+  AddArrayOrdering(table);
   return table;
 }
 

@@ -67,6 +67,10 @@ Ref Attribute(Tracer& t, const Ref& value, const std::string& name) {
   if (value->Is(Form::kConstant) && PyModule_CheckExact(value->constant)) {
     return LoadModuleAttribute(t, *value, name);
   }
+  if (value->Is(Form::kConstant) && Py_IS_TYPE(value->constant, &PyUFunc_Type) &&
+      (name == "at" || name == "accumulate")) {
+    return MakeGroup(Form::kMethod, {value}, Intern(t, name));
+  }
   if (value->IsArray()) return ArrayAttribute(t, value, name);
   return value->IsScalar(kNumbers) ? ScalarAttribute(t, value, name) : nullptr;
 }
