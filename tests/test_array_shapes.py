@@ -50,7 +50,14 @@ def test_three_axes(result):
 @pytest.mark.parametrize(
     "result",
     [
-        *("a.ravel()", "a.flatten()", "a.squeeze()", "a[1:].real", "np.asarray(a[1:])", "np.array(a)"),
+        *(
+            "a.ravel()",
+            "a.flatten()",
+            "a.squeeze()",
+            "a[1:].real",
+            "np.asarray(a[1:])",
+            "np.array(a)",
+        ),
         *("np.ascontiguousarray(a)", "np.broadcast_to(a, (5, 6, 8))", "a.diagonal(1)"),
         "a[:, ::2].reshape(2, 3, -1, 2)",
         "np.copy(a), a.copy(), a.copy('F'), np.asarray(a, np.float32), np.ones(a.shape, order='F')",

@@ -10,13 +10,6 @@ import seamjit
 from tests.support.compare import difference
 from tests.support.observe import observe
 
-# Cases marked `native` that need features seamjit lacks, as "file.name" without "case_".
-NOT_NATIVE_YET = {
-    "array_dtypes.integer_array_division_edges",
-    "reductions.float32_sum_accuracy",
-    "reductions.nan_propagates_through_extremes",
-}
-
 FOLDER = Path(__file__).parent / "cases"
 
 
@@ -65,11 +58,5 @@ def test_with_default_warmup(name):
 @pytest.mark.parametrize("name", CASES)
 def test_with_no_warmup(name):
     ran_machine_code = run_and_compare(name)
-    if name in NOT_NATIVE_YET:
-        assert not ran_machine_code, "native now: remove it from NOT_NATIVE_YET"
-    elif getattr(load_case(name), "native", False):
+    if getattr(load_case(name), "native", False):
         assert ran_machine_code, "right, but no machine code ran"
-
-
-def test_every_excused_case_exists():
-    assert NOT_NATIVE_YET.issubset(CASES)

@@ -152,6 +152,18 @@ def test_data_full_of_nans_stays_native():
     assert_native(f, a, values(300, 200), rtol=1e-13)
 
 
+def test_a_length_that_is_1_only_at_run_time():
+    f = jit_body("a, i, k", "return (a[:, i : i + k] * a[:, i:]).sum(axis=0), a[:k] < a")
+    assert_native(f, values(30, 20), 3, 1, rtol=1e-14)
+    for i, k in ((19, 1), (0, 30), (3, 2), (20, 1)):
+        assert_agrees(f, values(30, 20), i, k, rtol=1e-14)
+
+
+def test_clipping_integers_at_a_negative_zero():
+    f = jit_body("a, k", "return np.clip(a, 0, k), a + 1")
+    assert_compiled(f, np.arange(9, dtype=np.uint16), -0.0)
+
+
 def test_an_unused_result_still_warns():
     f = jit_body("a", "1 / a\nreturn a + 1")
     assert_native(f, values(100))

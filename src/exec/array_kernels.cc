@@ -44,8 +44,9 @@ void CopyInMemoryOrder(int64_t item_size, int rank, const int64_t* extents, Stri
                        Strided from) {
   std::array<int, interp::kMaxRank> order = {};
   std::iota(order.begin(), order.begin() + rank, 0);
-  std::sort(order.begin(), order.begin() + rank,
-            [&](int a, int b) { return std::abs(to.strides[a]) > std::abs(to.strides[b]); });
+  std::partial_sort(order.begin(), order.begin() + rank, order.begin() + rank, [&](int a, int b) {
+    return std::abs(to.strides[a]) > std::abs(to.strides[b]);
+  });
   Axes joined = {1};
   Axes to_strides = {item_size};
   Axes from_strides = {item_size};

@@ -37,5 +37,7 @@ def make_args(size):
     rain = rng.exponential(3.0, (days, basins)).astype(np.float32)
     season = 8 + 14 * np.sin(np.arange(days) / 58.1)[:, None]
     temperature = (season + rng.normal(0, 3, (days, basins))).astype(np.float32)
-    downstream = np.append(np.minimum(np.arange(1, basins) + rng.integers(0, 4, basins - 1), basins - 1), -1)
+    downstream = np.append(
+        np.minimum(np.arange(1, basins) + rng.integers(0, 4, basins - 1), basins - 1), -1
+    )
     return rain, temperature, rng.uniform(80, 200, basins).astype(np.float32), downstream, 0.97

@@ -124,6 +124,39 @@ Ref ApplyInto(Tracer& t, PyUFuncObject* ufunc, const Refs& operands, const Ref& 
   return target;
 }
 
+// For an op whose lengths have been seen to differ: any of them may be 1, which is only known at
+// run time. Every array becomes a view of the whole shape. False unless all are in C order, since
+// an axis of length 1 has no say in the order of the result.
+bool BroadcastAtRunTime(Tracer& t, Refs& operands) {
+  Ids shape;
+  for (const Ref& operand : operands) {
+    if (!operand->IsArray()) continue;
+    const auto paces = ResultPaces({operand}, operand->rank());
+    if (!paces || !std::ranges::is_sorted(*paces, std::greater())) return false;
+    if (operand->rank() > std::ssize(shape))
+      shape.insert(shape.begin(), operand->rank() - shape.size(), t.Int(1));
+    for (int axis = 0; axis < operand->rank(); ++axis) {
+      Id& length = shape[shape.size() - operand->rank() + axis];
+      const Id own = operand->extent(axis);
+      const Id grows = t.Eq(length, t.Int(1));
+      t.Guard(t.Or(t.Or(grows, t.Eq(own, t.Int(1))), t.Eq(own, length)), Reason::kShape);
+      length = t.Select(grows, own, length);
+    }
+  }
+  for (Ref& operand : operands) {
+    if (!operand->IsArray()) continue;
+    const Ref array = Evaluate(t, operand);
+    Axes axes = AxesOf(*array);
+    for (size_t i = 0; i < axes.size(); ++i) {
+      axes[i] = {shape[shape.size() - axes.size() + i],
+                 t.Select(t.Eq(axes[i].extent, t.Int(1)), t.Int(0), axes[i].stride),
+                 static_cast<int64_t>(axes.size() - i)};
+    }
+    operand = MakeView(t, *array, array->parts[kData], axes);
+  }
+  return true;
+}
+
 // The dtype that np.where and np.clip give their operands.
 Kind CommonDtype(const Refs& operands) {
   std::set<Kind> dtypes;
@@ -158,7 +191,13 @@ Lowering Clip(std::string_view lower_name, std::string_view upper_name) {
       return WarnsUnderAnotherName(t, Apply(t, "maximum", {array, lower}));
     if (lower->IsScalar(Only(kNoneKind)))
       return WarnsUnderAnotherName(t, Apply(t, "minimum", {array, upper}));
-    return lower->IsArray() || upper->IsArray() ? nullptr : OnCommonDtype(t, "clip", *bound, 0);
+    // NumPy drops an int bound that an integer array cannot pass, which changes how zeros tie.
+    const bool changes_kind = In(array->dtype(), kIntegers) &&
+                              !Within(lower->kinds | upper->kinds, kIntegers) &&
+                              ((lower->kinds | upper->kinds) & kPythonInts) != 0;
+    return lower->IsArray() || upper->IsArray() || changes_kind
+               ? nullptr
+               : OnCommonDtype(t, "clip", *bound, 0);
   };
 }
 
@@ -222,6 +261,12 @@ std::optional<std::vector<int>> ResultPaces(const Refs& operands, int rank) {
 }
 
 Ref Elementwise(Tracer& t, const std::string& operation, Kind dtype, Refs operands) {
+  const auto arrays =
+      std::ranges::count_if(operands, [](const Ref& operand) { return operand->IsArray(); });
+  const Opcode code = t.knowledge.sites[t.site].step().code;
+  if (IsBinaryOperator(code) && arrays > 1 && t.Failed(Reason::kShape) &&
+      !BroadcastAtRunTime(t, operands))
+    return nullptr;
   const Ids shape = Broadcast(t, operands);
   const auto paces = ResultPaces(operands, static_cast<int>(shape.size()));
   return paces ? MakePending(t, operation, dtype, shape, *paces, std::move(operands)) : nullptr;

@@ -6,6 +6,10 @@
 
 namespace seamjit::exec::specialize {
 
+inline bool IsBinaryOperator(Opcode code) {
+  return code == Opcode::kPyBinary || code == Opcode::kPyCompare || code == Opcode::kPyInPlace;
+}
+
 // An operator with an array among the current operands.
 Ref ArrayOperator(Tracer& t, const ir::Op& op);
 // A ufunc with an array among its arguments, and perhaps `out`.

@@ -197,7 +197,8 @@ bool NeedsSlowPath(const Tracer& t, Opcode code) {
   const Feedback& feedback = t.feedback();
   const std::optional<ValueType> seen = feedback.ResultType();
   const int cured_by_widening = seen && In(kWideInt, seen->kinds) ? 1 : 0;
-  return t.Failed(Reason::kDomain) || t.Failed(Reason::kShape) ||
+  const int cured_by_broadcasting = IsBinaryOperator(code) ? 1 : 0;
+  return t.Failed(Reason::kDomain) || feedback.Failures(Reason::kShape) > cured_by_broadcasting ||
          feedback.Failures(Reason::kOverflow) > cured_by_widening ||
          feedback.Failures(Reason::kDivisor) > 1 || feedback.Failures(Reason::kType) > 2;
 }
