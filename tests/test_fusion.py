@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 import pytest
+from scipy import special
 
 import seamjit
 from seamjit import jit
@@ -164,6 +165,32 @@ def test_clipping_integers_at_a_negative_zero():
     assert_compiled(f, np.arange(9, dtype=np.uint16), -0.0)
 
 
+def gelu_and_more(x):
+    return 0.5 * x * (1 + special.erf(x / 2**0.5)) + np.hypot(x, 2) - special.gammaln(x)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_other_ufuncs_join_through_their_own_loops(dtype):
+    f = jit(gelu_and_more)
+    assert_native(f, values(100_003, dtype=dtype))
+    assert loops(f) == 1
+    poles = np.arange(-20.0, 20, dtype=dtype)
+    for mode in ("warn", "raise", "ignore"):
+        with special.errstate(all=mode):
+            assert_agrees(f, poles)
+
+
+def test_independent_loops_are_launched_side_by_side(threads):
+    f = jit_body("a, b, c", "return np.sqrt(a) + 1, 2 / b, c * c - c")
+    threads(2)
+    args = values(9000), values(110, 100), values(15000)
+    assert_native(f, *args)
+    assert loops(f) == 1
+    assert '"sqrt add | divide | multiply subtract"' in f.graph("specialise")
+    args[1][50, 50] = 0
+    assert_agrees(f, *args)
+
+
 def test_an_unused_result_still_warns():
     f = jit_body("a", "1 / a\nreturn a + 1")
     assert_native(f, values(100))
@@ -183,3 +210,34 @@ def test_a_failed_allocation_is_a_memory_error():
     assert_native(f, values(10), 10)
     with pytest.raises(MemoryError):
         f(np.broadcast_to(1.0, 10**11), 10**6)
+
+
+@pytest.mark.parametrize("mode", ["warn", "ignore"])
+def test_a_product_overflows_where_numpys_does(mode):
+    f = jit_body("a", "return a.prod(), a.reshape(2, -1).prod(axis=1), a.reshape(-1, 2).prod(0)")
+    assert_native(f, values(64))
+    tiny_first = np.array([1e-200] * 2 + [1.0] * 30 + [1e200] * 2 + [1.0] * 30)
+    with np.errstate(over=mode, invalid=mode):
+        for a in (np.arange(2000.0), np.array([1e-20, 1e20] * 256), tiny_first, 1 / tiny_first):
+            assert_agrees(f, a)
+
+
+@pytest.mark.parametrize("expression", ["a.T * 2 + a", "a + a.T * 2", "a - a.T * 2", "t + a"])
+@pytest.mark.parametrize("size", [20, 200])
+def test_a_reused_temporary_gives_the_result_its_order(expression, size):
+    f = jit_body("a", f"t = a.T * 3\nr = {expression}\nreturn r, r.strides")
+    for _ in range(4):
+        activity = assert_agrees(f, values(size, size))
+    assert activity.native_entries
+
+
+@pytest.mark.parametrize("statement", ["a[::2] = a[:5]", "a[:8:2] = a[:4]", "a[:] = a[::-1]"])
+def test_overlapping_copies_with_unequal_steps(statement):
+    f = jit_body("a", statement)
+    for _ in range(3):
+        assert_compiled(f, np.arange(1.0, 11))
+
+
+def test_a_cast_of_a_broadcast_array_has_numpys_order():
+    f = jit_body("a", "return a.astype(np.float32), a + 1")
+    assert_compiled(f, np.broadcast_to(np.arange(1.0, 6), (4, 5)))

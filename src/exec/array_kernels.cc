@@ -108,6 +108,10 @@ int64_t CopyKernel(interp::Word* words) {
   const bool is_one_run = rank == 1 && to.strides[0] == item_size && from.strides[0] == item_size;
   const bool overlaps = SpanOf(to.data, rank, extents, to.strides, item_size)
                             .Overlaps(SpanOf(from.data, rank, extents, from.strides, item_size));
+  // NumPy copies such vectors with no buffer, so that what it reads may already be overwritten.
+  if (overlaps && rank == 1 && to.strides[0] != from.strides[0] &&
+      (to.strides[0] < 0) == (from.strides[0] < 0) && from.strides[0] != 0)
+    return kKernelFailed;
   if (is_one_run && (overlaps || count * item_size < kBytesPerPiece)) {
     std::memmove(to.data, from.data, count * item_size);
   } else if (!overlaps) {

@@ -26,6 +26,23 @@ void Warn(const Site& site, const fusion::Node& node, int errors) {
   }
 }
 
+bool LaunchAndReport(Activation* activation, fusion::FusedLoop& loop, Word* words) {
+  const RegionSpec& spec = activation->spec;
+  fusion::Outcome outcome;
+  fusion::Launch(loop, words, outcome);
+  activation->array_work += outcome.work;
+  for (size_t i = 0; outcome.has_errors && i <= loop.nodes.size(); ++i) {
+    if (outcome.errors[i] == 0) continue;
+    const Site& site = spec.sites[i < loop.nodes.size() ? loop.nodes[i].site : loop.site];
+    if (outcome.done) {
+      Warn(site, loop.nodes[i], outcome.errors[i]);
+    } else {
+      site.feedback().Blame(ir::Reason::kDomain);
+    }
+  }
+  return outcome.done;
+}
+
 }  // namespace
 
 PyObject* NewArray(Activation* activation, int64_t type_number) {
@@ -44,22 +61,20 @@ bool RunKernel(Activation* activation, int64_t kernel_number) {
 }
 
 bool RunFused(Activation* activation, int64_t loop_number) {
-  const RegionSpec& spec = activation->spec;
-  fusion::FusedLoop& loop = *spec.fused_loops[loop_number];
+  fusion::FusedLoop& loop = *activation->spec.fused_loops[loop_number];
   if (!activation->ServeIfDue(loop.site)) return false;
-  fusion::Outcome outcome;
-  fusion::Launch(loop, activation->words, outcome);
-  activation->array_work += outcome.work;
-  for (size_t i = 0; outcome.has_errors && i <= loop.nodes.size(); ++i) {
-    if (outcome.errors[i] == 0) continue;
-    const Site& site = spec.sites[i < loop.nodes.size() ? loop.nodes[i].site : loop.site];
-    if (outcome.done) {
-      Warn(site, loop.nodes[i], outcome.errors[i]);
-    } else {
-      site.feedback().Blame(ir::Reason::kDomain);
-    }
+  if (fusion::Outcome all;
+      !loop.companions.empty() && fusion::TryLaunchSideBySide(loop, activation->words, all)) {
+    activation->array_work += all.work;
+    return true;
   }
-  return outcome.done;
+  Word* words = activation->words;
+  if (!LaunchAndReport(activation, loop, words)) return false;
+  words += loop.word_count;
+  return std::ranges::all_of(loop.companions, [&](const auto& companion) {
+    return LaunchAndReport(activation, *companion,
+                           std::exchange(words, words + companion->word_count));
+  });
 }
 
 }  // namespace seamjit::exec

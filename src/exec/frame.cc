@@ -6,6 +6,7 @@
 #include "exec/region.h"
 #include "exec/strict.h"
 #include "exec/switch_dispatch.h"
+#include "exec/temporary_reuse.h"
 #include "exec/tiering.h"
 #include "interp/raised.h"
 
@@ -113,7 +114,10 @@ PyObject* Frame::Evaluate(const Step& step, PyObject** operands) {
       }
   }
   thread_.generic_work += kFrameWork;
-  PyObject* result = RunUnderFrame(unit_, step, {operands, step.operands.size()});
+  const interp::Operands all(operands, step.operands.size());
+  const int reused = ReusedOperand(unit_, step, all);
+  PyObject* result =
+      reused != ir::kNone ? RunInPlace(unit_, step, all, reused) : RunUnderFrame(unit_, step, all);
   if (result != nullptr && PyArray_CheckExact(result)) {
     thread_.generic_work += PyArray_SIZE(reinterpret_cast<PyArrayObject*>(result)) / kElementsPerOp;
   }

@@ -14,6 +14,7 @@
 #include "exec/generic_op.h"
 #include "exec/settings.h"
 #include "exec/switch_dispatch.h"
+#include "exec/temporary_reuse.h"
 #include "interp/boxing.h"
 #include "interp/object_layout.h"
 #include "interp/unboxing.h"
@@ -49,7 +50,8 @@ void Exit(Activation* activation, int64_t graph, int64_t snapshot, int64_t blame
 }
 
 bool SparesCheck(Activation* activation) {
-  if (settings.checks_until_exit <= 0 || --settings.checks_until_exit > 0) return true;
+  if (settings.checks_until_exit <= 0) return true;
+  if (--settings.checks_until_exit > 0) return true;
   activation->forced = true;
   return false;
 }
@@ -149,7 +151,14 @@ PyObject* Execute(Activation* activation, int64_t site_number) {
     AppendHeaders(*activation, arrays);
     const auto count = static_cast<ptrdiff_t>(headers.size());
     std::array<PyObject*, kMaxCallerFrames> frames;
-    result = RunUnderFrame(*site.unit, step, operands, CallerFrames(*activation, site, frames));
+    int reused = ReusedOperand(*site.unit, step, operands);
+    // Machine code holds an array's views with no reference of their own.
+    for (PyObject* const* held = arrays; *held != nullptr && reused != ir::kNone; ++held) {
+      if (*held == operands[reused]) reused = ir::kNone;
+    }
+    result = reused != ir::kNone ? RunInPlace(*site.unit, step, operands, reused)
+                                 : RunUnderFrame(*site.unit, step, operands,
+                                                 CallerFrames(*activation, site, frames));
     AppendHeaders(*activation, arrays);
     activation->stale |= result == nullptr || !std::equal(headers.begin(), headers.begin() + count,
                                                           headers.begin() + count, headers.end());

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <charconv>
+#include <memory>
 
 namespace seamjit::ir {
 
 std::optional<int64_t> ParseCase(std::string_view text) {
   int64_t value = 0;
   const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, value);
   return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
 }
 

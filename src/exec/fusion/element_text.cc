@@ -5,6 +5,7 @@
 #include <numbers>
 #include <set>
 
+#include "exec/fusion/inner_loops.h"
 #include "exec/fusion/vector_math.h"
 #include "interp/error_state.h"
 
@@ -239,8 +240,8 @@ bool MayWarn(const std::string& operation, Kind operand, Kind result) {
                                                    "square", "divide",   "reciprocal",
                                                    "sqrt",   "degrees",  "rad2deg"};
   if (operation == "cast") return operand == interp::kFloat64 && result == interp::kFloat32;
-  return In(result, kFloats) &&
-         (arithmetic.contains(operation) || HasVectorMath(operation, result));
+  return In(result, kFloats) && (arithmetic.contains(operation) ||
+                                 HasVectorMath(operation, result) || IsInnerLoop(operation));
 }
 
 bool MayRefuse(const std::string& operation, Kind operand, Kind result) {
@@ -259,6 +260,7 @@ bool KeepsNonFinite(const std::string& operation, size_t operand) {
 Element WriteElement(VectorWriter& writer, const std::string& operation, Kind dtype,
                      const Vectors& operands) {
   if (operation == "cast") return Cast(writer, operands[0], dtype);
+  if (IsInnerLoop(operation)) return {CallInnerLoop(writer, operation, operands)};
   const Rules& rules = RulesFor(operands.back().dtype);
   const auto rule = rules.find(operation);
   return rule != rules.end() ? rule->second(writer, operands)
@@ -271,6 +273,10 @@ std::vector<ErrorLanes> WriteErrors(VectorWriter& w, const std::string& operatio
   const Vector invalid = w.And(had_no_nan, w.IsNan(result));
   Vector infinite = w.IsInfinite(result);
   for (const Vector& operand : operands) infinite = w.And(infinite, w.IsFinite(operand));
+  // Only its own ufunc can say which error an infinity is.
+  if (IsInnerLoop(operation))
+    return {{interp::kInvalidError, invalid},
+            {interp::kDivideError | interp::kOverflowError, infinite}};
   if (operation.starts_with("log") || operation == "arctanh") {
     return {{interp::kInvalidError, invalid}, {interp::kDivideError, infinite}};
   }
@@ -297,7 +303,7 @@ Vector IsSignallingNan(VectorWriter& w, const Vector& value) {
 int CostOf(const std::string& operation, Kind dtype) {
   static const std::set<std::string> slow = {"divide",       "reciprocal", "sqrt",
                                              "floor_divide", "remainder",  "gather"};
-  if (HasVectorMath(operation, dtype)) return 20;
+  if (HasVectorMath(operation, dtype) || IsInnerLoop(operation)) return 20;
   return slow.contains(operation) ? 4 : 1;
 }
 

@@ -83,12 +83,22 @@ struct FusedLoop {
   int site = kNone;
   bool stores_visibly = false;  // Its one output is the user's, and may overlap its inputs.
   bool may_warn = false;
+  bool calls_scipy = false;
   bool needs_buffer = false;  // It may turn out that NumPy must do the work.
   // Instead of nodes, NumPy's own loop, from the inputs to the one output.
   PyUFuncObject* ufunc = nullptr;
   int ufunc_loop = 0;
 
   [[nodiscard]] bool reduces() const { return !outputs.empty() && !outputs[0].reduction.empty(); }
+
+  // A product of floats overflows or underflows where NumPy's does only if it is taken in order.
+  [[nodiscard]] bool reduces_in_order() const {
+    return reduces() && outputs[0].reduction == "multiply" && In(arrays[0], interp::kFloats);
+  }
+
+  size_t word_count = 0;  // That launch it.
+  // Loops that need nothing from this one or from each other, and whose words follow its own.
+  std::vector<std::shared_ptr<FusedLoop>> companions;
 
   // What running it has needed so far.
   bool needs_precision = false;
@@ -102,6 +112,7 @@ inline std::string Summary(const FusedLoop& loop) {
   for (const Node& node : loop.nodes) {
     if (node.role == Node::Role::kOperation) text += (text.empty() ? "" : " ") + node.operation;
   }
+  for (const auto& companion : loop.companions) text += " | " + Summary(*companion);
   return loop.reduces() ? text + (text.empty() ? "" : " ") + "reduce:" + loop.outputs[0].reduction
                         : text;
 }

@@ -133,6 +133,7 @@ class KernelWriter {
   }
 
   [[nodiscard]] std::vector<int> Widths() const {
+    if (loop_.reduces_in_order() && ReducesRows()) return {1};
     if (variant_.fixed_length != 0) return {static_cast<int>(variant_.fixed_length)};
     int widest = 1;
     bool is_strided = false;
@@ -171,11 +172,12 @@ class KernelWriter {
       if (ReducesRows()) {
         carried = carried_lanes == 0 ? Identity(loop_.outputs[0].reduction, loop_.arrays[0])
                                      : Fold(carried, carried_lanes, lanes);
+        if (loop_.reduces_in_order()) carried.name = Get(w_.TypeOf(carried.dtype), arrays_[0].row);
         total_ = NewVariable(w_.TypeOf(carried.dtype), carried.name);
         carried_lanes = lanes;
       }
       const std::vector<Vector> uniforms = SplatUniforms();
-      if (variant_.fixed_length != 0) {
+      if (variant_.fixed_length == lanes) {
         WriteStep("0", uniforms);
       } else {
         While(column, length_, lanes,

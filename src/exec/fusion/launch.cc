@@ -6,6 +6,7 @@
 #include "exec/array_pool.h"
 #include "exec/faults.h"
 #include "exec/fusion/element_text.h"
+#include "exec/fusion/inner_loops.h"
 #include "exec/fusion/sweep.h"
 #include "interp/error_state.h"
 
@@ -96,7 +97,7 @@ bool ReduceInRuns(const Sweep& sweep, const Space& space) {
 bool TryRun(const Sweep& sweep, const Space& space) {
   if (!sweep.loop.reduces()) return sweep.Over(space);
   const int64_t* strides = space.arrays[0].strides;
-  if (strides[space.inner()] != 0) {
+  if (strides[space.inner()] != 0 || sweep.loop.reduces_in_order()) {
     FillWithIdentity(sweep.loop, space);
     return sweep.Over(space);
   }
@@ -118,7 +119,8 @@ void DropIgnoredErrors(const FusedLoop& loop, Outcome& outcome) {
   }
   outcome.has_errors = false;
   for (size_t node = 0; node <= loop.nodes.size(); ++node) {
-    outcome.errors[node] &= ~ignored;
+    // A sum in another order may overflow where NumPy's does not.
+    outcome.errors[node] &= ~ignored | (node == loop.nodes.size() ? interp::kOverflowError : 0);
     outcome.has_errors |= outcome.errors[node] != 0;
   }
 }
@@ -156,21 +158,55 @@ bool StoreVisibly(Sweep sweep, Space& space) {
   return true;
 }
 
+// Returns where the scalars start.
+const interp::Word* ReadSpace(const interp::Word* word, Space& space) {
+  for (int axis = 0; axis < space.rank; ++axis) space.extents[axis] = (word++)->integer;
+  for (size_t i = 0; i < space.array_count; ++i) {
+    space.arrays[i].data = static_cast<char*>((word++)->pointer);
+    for (int axis = 0; axis < space.rank; ++axis) space.arrays[i].strides[axis] = (word++)->integer;
+  }
+  return word;
+}
+
 }  // namespace
+
+bool TryLaunchSideBySide(FusedLoop& first, const interp::Word* words, Outcome& outcome) {
+  int64_t largest = 0;
+  int64_t total = 0;
+  const interp::Word* word = words;
+  for (size_t i = 0; i <= first.companions.size(); ++i) {
+    const FusedLoop& loop = i == 0 ? first : *first.companions[i - 1];
+    int64_t work = loop.cost;
+    for (int axis = 0; axis < loop.rank; ++axis) work *= word[axis].integer;
+    if (work == 0 || loop.needs_precision || loop.calls_scipy) return false;
+    largest = std::max(largest, work);
+    total += work;
+    word += loop.word_count;
+  }
+  if (!SuitsSideBySide(largest, total)) return false;
+  std::vector<Sweep> sweeps;
+  std::vector<Space> spaces;
+  for (size_t i = 0; i <= first.companions.size(); ++i) {
+    FusedLoop& loop = i == 0 ? first : *first.companions[i - 1];
+    sweeps.push_back(
+        {loop, ReadSpace(words, spaces.emplace_back(loop.rank, loop.arrays.size())), outcome});
+    spaces.back().Coalesce();
+    words += loop.word_count;
+  }
+  outcome.work += total;
+  Attempt([&] { outcome.done = SweepSideBySide(sweeps, spaces); });
+  return outcome.done;
+}
 
 void Launch(FusedLoop& loop, interp::Word* words, Outcome& outcome) {
   Space space(loop.rank, loop.arrays.size());
-  const interp::Word* word = words;
-  for (int axis = 0; axis < loop.rank; ++axis) space.extents[axis] = (word++)->integer;
-  for (size_t i = 0; i < space.array_count; ++i) {
-    space.arrays[i].data = static_cast<char*>((word++)->pointer);
-    for (int axis = 0; axis < loop.rank; ++axis) space.arrays[i].strides[axis] = (word++)->integer;
-  }
+  const interp::Word* word = ReadSpace(words, space);
   interp::Word total = {};
   if (loop.reduces() && space.arrays[0].data == nullptr)
     space.arrays[0].data = reinterpret_cast<char*>(&total);
   const Sweep sweep{loop, word, outcome};
   Attempt([&] {
+    if (loop.calls_scipy && !SpecialFunctionsAreSilent()) return;
     if (space.Size() == 0) {
       if (loop.reduces()) FillWithIdentity(loop, space);
       outcome.done = true;

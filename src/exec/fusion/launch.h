@@ -23,4 +23,8 @@ struct Outcome {
 // A visible store is done despite errors only where reporting them afterwards cannot be told apart.
 void Launch(FusedLoop& loop, interp::Word* words, Outcome& outcome);
 
+// Runs a loop and its companions at once, if each is too small to split but together they repay
+// threads. False if they are still to be launched one by one.
+bool TryLaunchSideBySide(FusedLoop& first, const interp::Word* words, Outcome& outcome);
+
 }  // namespace seamjit::exec::fusion

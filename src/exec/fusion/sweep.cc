@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cfenv>
 #include <cstring>
+#include <deque>
 #include <mutex>
 #include <optional>
 #include <unordered_map>
@@ -180,6 +181,18 @@ int AxisToSplit(const FusedLoop& loop, const Space& space) {
 }
 
 }  // namespace
+
+bool SuitsSideBySide(int64_t largest, int64_t total) {
+  return largest < 2 * kWorkPerPiece && total - largest >= kWorkPerPiece && NumThreads() > 1;
+}
+
+bool SweepSideBySide(std::span<const Sweep> sweeps, std::span<const Space> spaces) {
+  std::deque<Pass> passes;
+  for (size_t i = 0; i < sweeps.size(); ++i)
+    passes.emplace_back(sweeps[i], KernelFor(sweeps[i], spaces[i], false), false);
+  ParallelFor(std::ssize(passes), [&](int64_t i) { passes[i].RunPiece(spaces[i]); });
+  return std::ranges::all_of(passes, [](const Pass& pass) { return pass.is_clean.load(); });
+}
 
 bool Sweep::Over(const Space& space) const {
   const bool is_precise = loop.needs_precision || loop.ufunc != nullptr;

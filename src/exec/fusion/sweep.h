@@ -18,4 +18,9 @@ struct Sweep {
   [[nodiscard]] bool Over(const Space& space) const;
 };
 
+// From the work of the largest of several loops, and of all of them.
+bool SuitsSideBySide(int64_t largest, int64_t total);
+// Each sweep over its space, whole, with the fast kernel. False if any cannot rule out an error.
+bool SweepSideBySide(std::span<const Sweep> sweeps, std::span<const Space> spaces);
+
 }  // namespace seamjit::exec::fusion

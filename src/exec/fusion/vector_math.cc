@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "exec/fusion/inner_loops.h"
+
 namespace seamjit::exec::fusion {
 namespace {
 
@@ -32,7 +34,7 @@ std::string SymbolName(const MathFunction& function, Kind dtype) {
 }
 
 std::vector<Symbol> LoadSymbols() {
-  std::vector<Symbol> symbols;
+  std::vector<Symbol> symbols = {InnerLoopSymbol()};
   void* library = dlopen("libmvec.so.1", RTLD_NOW | RTLD_LOCAL);
   for (const MathFunction& function : kMathFunctions) {
     for (const Kind dtype : {interp::kFloat32, interp::kFloat64}) {

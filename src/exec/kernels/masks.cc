@@ -85,7 +85,10 @@ int64_t NonzeroKernel(interp::Word* words) {
       for (int64_t i = 0; i < found; ++i) first[(i * rank) + axis] = row[axis];
     }
     done += found;
-    for (int64_t axis = last; axis-- > 0 && ++row[axis] == extents[axis];) row[axis] = 0;
+    for (int64_t axis = last - 1; axis >= 0; --axis) {
+      if (++row[axis] < extents[axis]) break;
+      row[axis] = 0;
+    }
   }
   return done == count ? size : kKernelFailed;
 }

@@ -19,7 +19,7 @@ void CallCopyKernel(Tracer& t, const char* name, KernelFunction kernel, const Va
     words.insert(words.end(), more.begin(), more.end());
   t.spec.written_alias_sets.insert(target.alias_set);
   arrays.push_back(Make(target));
-  CallKernel(t, name, kernel, words, arrays, Reason::kResources);
+  CallKernel(t, name, kernel, words, arrays);
 }
 
 void RequireFit(Tracer& t, const Value& target, const Value& source) {
@@ -38,8 +38,11 @@ bool Write(Tracer& t, const Ref& target, const Ref& given, bool is_visible) {
   RequireFit(t, *target, *source);
   source = ReadyForShape(t, source, target->shape());
   // A short source is read whole before any of it is written, so overlap does not matter.
-  const bool is_short =
-      IsShortVector(t, target) && (!source->IsArray() || HasScalarForm(t, source));
+  const bool may_interleave =
+      source->Is(Form::kArray) && source->rank() == 1 && source->stride(0) != target->stride(0) &&
+      (source->alias_set == target->alias_set || source->alias_set == 0 || target->alias_set == 0);
+  const bool is_short = !may_interleave && IsShortVector(t, target) &&
+                        (!source->IsArray() || HasScalarForm(t, source));
   const Refs elements = is_short ? ShortElements(t, source, target->extents[0]) : Refs{};
   if (is_visible) {
     // The source is not one of the arrays that must be in memory before the effect.

@@ -5,9 +5,11 @@
 #include <utility>
 
 #include "exec/fusion/element_text.h"
+#include "exec/fusion/inner_loops.h"
 #include "exec/known_callables.h"
 #include "exec/specialize/array_assignment.h"
 #include "exec/specialize/array_creation.h"
+#include "exec/specialize/array_reshaping.h"
 #include "exec/specialize/assumptions.h"
 #include "exec/specialize/elements.h"
 #include "exec/specialize/lower.h"
@@ -17,6 +19,7 @@
 #include "exec/specialize/scalars.h"
 #include "exec/specialize/shape_arguments.h"
 #include "exec/specialize/ufuncs.h"
+#include "exec/temporary_reuse.h"
 #include "interp/error_state.h"
 
 namespace seamjit::exec::specialize {
@@ -82,7 +85,8 @@ Ref ApplyUfunc(Tracer& t, PyUFuncObject* ufunc, Refs operands, bool is_operator 
     return nullptr;
   }
   const KindList dtypes = ResolveForAll(ufunc, operands);
-  const std::string name = ufunc->name;
+  const bool is_numpy = !NameOfCallable(reinterpret_cast<PyObject*>(ufunc)).empty();
+  const std::string name = is_numpy ? ufunc->name : "";
   if (dtypes.empty() || (!In(dtypes[0], kIntegers) && !AssumeIgnored(t, kUnderflowError)))
     return nullptr;
   if (name == "power" && !operands[1]->IsArray()) {
@@ -103,6 +107,13 @@ Ref ApplyUfunc(Tracer& t, PyUFuncObject* ufunc, Refs operands, bool is_operator 
     return result && name == "power" ? WarnsUnderAnotherName(t, result) : result;
   }
   const int loop = FindLoop(ufunc, dtypes);
+  const bool is_of_one_float =
+      In(dtypes[0], kFloats) && std::ranges::count(dtypes, dtypes[0]) == std::ssize(dtypes);
+  const std::string joined =
+      loop != kNone && is_of_one_float ? fusion::InnerLoopOperation(ufunc, loop) : "";
+  if (!joined.empty())
+    return WarnsUnderAnotherName(t, Elementwise(t, joined, dtypes[0], std::move(operands)));
+  if (!is_numpy) return nullptr;
   return loop != kNone ? RunUfuncLoop(t, ufunc, loop, dtypes.back(), std::move(operands)) : nullptr;
 }
 
@@ -157,6 +168,25 @@ bool BroadcastAtRunTime(Tracer& t, Refs& operands) {
   return true;
 }
 
+// Whether the result's memory order would differ if NumPy wrote it over a temporary operand.
+bool OrderDependsOnReuse(const Tracer& t, const Refs& operands) {
+  if (operands.size() != 2 || operands[0]->rank() < 2 || operands[0]->rank() != operands[1]->rank())
+    return false;
+  const Site& site = t.knowledge.sites[t.site];
+  for (const size_t side : {0, 1}) {
+    const Value& operand = *operands[side];
+    const bool may_own = operand.Is(Form::kPending) || t.KnownInt(operand.parts[kIsOwner]) != 0;
+    const auto is_one = [](int64_t extent) { return extent == 1; };
+    const bool may_match =
+        std::ranges::equal(operand.extents, operands[1 - side]->extents, {}, is_one, is_one);
+    if (may_own && may_match &&
+        ResultPaces({operands[side]}, operand.rank()) != ResultPaces(operands, operand.rank()) &&
+        MayReuseOperand(*site.unit, site.step(), side))
+      return true;
+  }
+  return false;
+}
+
 // The dtype that np.where and np.clip give their operands.
 Kind CommonDtype(const Refs& operands) {
   std::set<Kind> dtypes;
@@ -203,7 +233,7 @@ Lowering Clip(std::string_view lower_name, std::string_view upper_name) {
 
 Ref AsType(Tracer& t, const Arguments& arguments) {
   const auto bound = arguments.Bind({"", "dtype"}, 2);
-  if (!bound || !bound->front()->IsArray()) return nullptr;
+  if (!bound || !bound->front()->IsArray() || !HasPlainPaces(*bound->front())) return nullptr;
   const Kind dtype = DtypeArgument(bound->back(), kOtherKind);
   if (dtype == kOtherKind) return nullptr;
   return dtype == bound->front()->dtype() ? PendingCopy(t, bound->front())
@@ -315,6 +345,7 @@ Ref ArrayOperator(Tracer& t, const ir::Op& op) {
   const auto name = names.find(op.text);
   if (name == names.end()) return nullptr;
   const Refs operands = t.state.operands;
+  if (OrderDependsOnReuse(t, operands)) return nullptr;
   PyUFuncObject* ufunc = UfuncNamed(name->second);
   if (op.code == Opcode::kPyInPlace && operands[0]->IsArray())
     return ApplyInto(t, ufunc, operands, operands[0], true);

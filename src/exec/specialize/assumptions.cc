@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "exec/fusion/inner_loops.h"
 #include "exec/jit_function.h"
 #include "exec/known_callables.h"
 #include "exec/specialize/objects.h"
@@ -48,7 +49,7 @@ bool IsImmutable(PyObject* object) {
 // What has a native meaning only because of which object it is.
 bool IsKnownByIdentity(PyObject* object) {
   return PyModule_CheckExact(object) || PyType_Check(object) || PyArray_DescrCheck(object) ||
-         !NameOfCallable(object).empty();
+         !NameOfCallable(object).empty() || fusion::IsSpecialFunction(object);
 }
 
 bool IsFunctionTable(PyObject* object) {

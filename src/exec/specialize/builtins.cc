@@ -1,5 +1,6 @@
 #include "exec/specialize/builtins.h"
 
+#include "exec/fusion/inner_loops.h"
 #include "exec/known_callables.h"
 #include "exec/specialize/array_creation.h"
 #include "exec/specialize/array_joining.h"
@@ -231,6 +232,9 @@ Ref CallBuiltin(Tracer& t, const std::vector<std::string>& keywords) {
                                : std::string(NameOfCallable(callee->constant));
   const Arguments arguments(t, keywords);
   if (const auto found = table.find(name); found != table.end()) return found->second(t, arguments);
+  if (callee->Is(Form::kConstant) && fusion::IsSpecialFunction(callee->constant)) {
+    return CallUfuncOnArrays(t, reinterpret_cast<PyUFuncObject*>(callee->constant), arguments);
+  }
   if (name.starts_with("math.")) return CallOtherMathFunction(t, arguments);
   if (name.starts_with("numpy.") && PyObject_TypeCheck(callee->constant, &PyUFunc_Type) != 0) {
     return CallUfunc(t, reinterpret_cast<PyUFuncObject*>(callee->constant), arguments);

@@ -5,6 +5,7 @@
 #include "exec/specialize/array_access.h"
 #include "exec/specialize/array_assignment.h"
 #include "exec/specialize/array_creation.h"
+#include "exec/specialize/array_reshaping.h"
 #include "exec/specialize/pending.h"
 #include "exec/specialize/reductions.h"
 
@@ -35,9 +36,7 @@ Ref Dense(Tracer& t, const Ref& array, const std::vector<int>& paces) {
 }
 
 Ref DenseVector(Tracer& t, const Ref& array) {
-  const Ref dense = Dense(t, array, RowMajorPaces(array->rank()));
-  return MakeView(t, *dense, dense->parts[kData], {SizeOf(t, dense->shape())},
-                  {t.Int(InfoOf(dense->dtype()).size)});
+  return DenseView(t, *Dense(t, array, RowMajorPaces(array->rank())), {SizeOf(t, array->shape())});
 }
 
 std::optional<int> SingleAxis(Tracer& t, const Ref& axis, int rank) {

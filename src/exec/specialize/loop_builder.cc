@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "exec/fusion/element_text.h"
+#include "exec/fusion/inner_loops.h"
 #include "exec/fusion/launch.h"
 #include "exec/specialize/pending.h"
 
@@ -123,6 +124,7 @@ void LoopBuilder::AddStep(const Value& step) {
   const Kind operand = loop_->nodes[node.operands.back()].dtype;
   const bool may_warn = fusion::MayWarn(node.operation, operand, node.dtype);
   loop_->may_warn |= may_warn;
+  loop_->calls_scipy |= fusion::IsSpecialLoop(node.operation);
   loop_->needs_buffer |=
       fusion::MayRefuse(node.operation, operand, node.dtype) || node.operation == "gather" ||
       (may_warn && (node.operation == "cast" || t_.sites_with_other_names.contains(step.site)));
@@ -139,12 +141,31 @@ void LoopBuilder::AddStep(const Value& step) {
   step_nodes_[step.serial] = AddNode(std::move(node));
 }
 
-void LoopBuilder::Run(bool stores_visibly) {
-  loop_->stores_visibly = stores_visibly;
+bool LoopBuilder::Finish() {
   for (const auto& [serial, step] : Expression(t_, roots_).steps) AddStep(*step);
   for (size_t i = 0; i < stored_.size(); ++i) loop_->outputs[i].node = NodeOf(stored_[i]);
   loop_->cost += std::ssize(loop_->arrays);
-  if (!stored_.empty() || loop_->may_warn || loop_->needs_buffer) Launch();
+  return !stored_.empty() || loop_->may_warn || loop_->needs_buffer;
+}
+
+void LoopBuilder::Run(bool stores_visibly) {
+  loop_->stores_visibly = stores_visibly;
+  if (Finish()) Launch(Words());
+}
+
+void LoopBuilder::RunTogether(std::span<LoopBuilder> loops) {
+  LoopBuilder* first = nullptr;
+  Ids words;
+  for (LoopBuilder& loop : loops) {
+    if (!loop.Finish()) continue;
+    std::ranges::copy(loop.Words(), std::back_inserter(words));
+    if (first == nullptr) {
+      first = &loop;
+    } else {
+      first->loop_->companions.push_back(loop.loop_);
+    }
+  }
+  if (first != nullptr) first->Launch(words);
 }
 
 void LoopBuilder::RunUfunc(PyUFuncObject* ufunc, int index, const Value& target,
@@ -156,16 +177,21 @@ void LoopBuilder::RunUfunc(PyUFuncObject* ufunc, int index, const Value& target,
   loop_->outputs.emplace_back();
   AddArray(target);
   for (const Ref& operand : operands) AddArray(*operand);
-  Launch();
+  Launch(Words());
 }
 
-void LoopBuilder::Launch() {
+Ids LoopBuilder::Words() {
   Ids words;
   for (const int axis : axes_) words.push_back(shape_[axis]);
   std::ranges::sort(owners_);
   owners_.erase(std::ranges::unique(owners_).begin(), owners_.end());
   for (const Ids& more : {array_words_, scalar_words_, owners_})
     words.insert(words.end(), more.begin(), more.end());
+  loop_->word_count = words.size();
+  return words;
+}
+
+void LoopBuilder::Launch(const Ids& words) {
   t_.spec.fused_loops.push_back(loop_);
   t_.spec.has_numeric_work = true;
   const Id done = t_.Emit(Opcode::kFused, words, Type::kVoid, std::ssize(t_.spec.fused_loops) - 1,

@@ -27,6 +27,8 @@ class LoopBuilder {
   // Computes it only to see whether NumPy would warn.
   void Check(const Ref& source) { roots_.push_back(source); }
   void Run(bool stores_visibly = false);
+  // Loops that only write new arrays, and need nothing from each other, as one op.
+  static void RunTogether(std::span<LoopBuilder> loops);
 
   void RunUfunc(PyUFuncObject* ufunc, int index, const Value& target, const Refs& operands);
 
@@ -36,7 +38,10 @@ class LoopBuilder {
   int NodeOf(const Ref& value);
   int AddNode(fusion::Node node);
   void AddStep(const Value& step);
-  void Launch();
+  // False if the loop has nothing to do.
+  bool Finish();
+  Ids Words();
+  void Launch(const Ids& words);
 
   Tracer& t_;
   Ids shape_;

@@ -142,30 +142,35 @@ Ref Evaluate(Tracer& t, const Ref& array) {
 }
 
 void EvaluatePendingArrays(Tracer& t) {
-  for (;;) {
-    Refs wanted = HeldPending(t);
-    const size_t held = wanted.size();
-    std::ranges::copy_if(t.state.unevaluated, std::back_inserter(wanted), [&](const Ref& unused) {
-      return std::ranges::count(wanted, unused) == 0;
-    });
-    if (wanted.empty()) return;
-    if (IsShortVector(t, wanted[0])) {
-      held > 0 ? void(Evaluate(t, wanted[0]))
-               : void(ShortElements(t, wanted[0], wanted[0]->extents[0]));
-      continue;
-    }
-    LoopBuilder loop(t, wanted[0]->shape(), wanted[0]->paces);
-    Outputs outputs;
-    Refs group;
-    for (size_t i = 0; i < wanted.size(); ++i) {
-      if (i > 0 && (!RunsWith(t, group, wanted[i]) || !loop.HasRoomFor(wanted[i]))) continue;
-      group.push_back(wanted[i]);
-      std::erase(t.state.unevaluated, wanted[i]);
-      i < held ? outputs.Add(t, loop, wanted[i]) : loop.Check(wanted[i]);
-    }
-    loop.Run();
-    outputs.Finish(t);
+  for (const Ref& held : HeldPending(t)) {
+    if (IsShortVector(t, held)) Evaluate(t, held);
   }
+  const Refs held = HeldPending(t);
+  Refs wanted = held;
+  for (const Ref& unused : std::exchange(t.state.unevaluated, {})) {
+    if (std::ranges::count(held, unused) != 0) continue;
+    if (IsShortVector(t, unused)) {
+      ShortElements(t, unused, unused->extents[0]);
+    } else {
+      wanted.push_back(unused);
+    }
+  }
+  std::vector<LoopBuilder> loops;
+  Outputs outputs;
+  while (!wanted.empty()) {
+    LoopBuilder& loop = loops.emplace_back(t, wanted[0]->shape(), wanted[0]->paces);
+    Refs group;
+    for (const Ref& pending : std::exchange(wanted, {})) {
+      if (!group.empty() && (!RunsWith(t, group, pending) || !loop.HasRoomFor(pending))) {
+        wanted.push_back(pending);
+        continue;
+      }
+      group.push_back(pending);
+      std::ranges::count(held, pending) != 0 ? outputs.Add(t, loop, pending) : loop.Check(pending);
+    }
+  }
+  LoopBuilder::RunTogether(loops);
+  outputs.Finish(t);
 }
 
 Ref Reduce(Tracer& t, const std::string& reduction, const Ref& array, unsigned axes,

@@ -38,7 +38,7 @@ class PanelProduct {
   }
 
  private:
-  static constexpr Index kLanes = sizeof(Packet) / sizeof(Scalar);
+  static constexpr Index kLanes = Eigen::internal::unpacket_traits<Packet>::size;
   using Half = typename Eigen::internal::unpacket_traits<Packet>::half;
   using Narrower = std::conditional_t<sizeof(Half) == sizeof(Packet), Scalar, Half>;
   // With this many rows to use it, a panel is worth gathering from rows that are far apart.
