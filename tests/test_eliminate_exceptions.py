@@ -54,3 +54,14 @@ def test_exceptions_and_earlier_stores_are_pythons():
 
 def test_a_failing_check_in_a_loop_that_never_runs_raises_nothing():
     assert_agrees(warm(), np.ones(0), -1.0, -1)
+
+
+def test_an_earlier_error_is_not_lost_on_the_way_to_a_raise():
+    @jit
+    def f(a, x):
+        if x**-1 == 0:
+            for value in a:
+                x += value
+        raise KeyError(x)
+
+    assert assert_agrees(f, np.ones(5), 0.0).native_entries

@@ -18,7 +18,10 @@ class ExceptionEliminator {
         fate_(graph.blocks.size()) {}
 
   void Run() {
-    for (const BlockId block : std::views::reverse(cfg_.order)) fate_[block] = FateOf(block);
+    for (const BlockId block : std::views::reverse(cfg_.order)) {
+      const std::optional<Exit> fate = FateOf(block);
+      if (fate && ChecksShare(block, *fate)) fate_[block] = fate;
+    }
     for (const BlockId block : cfg_.order) {
       if (graph_.Terminator(block).code == Opcode::kSwitch && !TryGuard(block, 0))
         TryGuard(block, 1);
@@ -45,6 +48,13 @@ class ExceptionEliminator {
       if (!fate || next->reason == Reason::kUnreached) fate = next;
     }
     return fate;
+  }
+
+  // A check on the way can be skipped only if CPython will make it again.
+  [[nodiscard]] bool ChecksShare(BlockId block, const Exit& exit) const {
+    return std::ranges::all_of(graph_.blocks[block].ops, [&](ValueId id) {
+      return !HasEffect(graph_.ops[id], kExits) || graph_.ops[id].exit.snapshot == exit.snapshot;
+    });
   }
 
   ValueId Insert(BlockId block, Op op) {

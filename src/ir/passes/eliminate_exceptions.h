@@ -6,9 +6,9 @@
 //   b1:                                     jump -> b2
 //     exit @s0(%i) raise
 //
-// The arm may branch and call inlined helpers on its way. One that has an effect first, or whose
-// exit needs a value made inside it, stays. An arm that has never run becomes a guard that stays
-// where it is.
+// The arm may branch and call inlined helpers on its way. One that has an effect first, whose exit
+// resumes past one of its checks, or whose exit needs a value made inside it, stays. An arm that
+// has never run becomes a guard that stays where it is.
 #pragma once
 
 #include "ir/graph.h"
