@@ -231,6 +231,16 @@ def test_a_reused_temporary_gives_the_result_its_order(expression, size):
     assert activity.native_entries
 
 
+def test_an_array_that_a_variable_holds_is_never_reused():
+    # Arrays of several types meet here, so machine code holds them as plain objects.
+    f = jit_body("a, k", "pair = a * 2, k + 1\nr = pair[0] + a\nreturn r, pair[0]")
+    for _ in range(6):
+        activity = assert_agrees(f, values(200_000, dtype=np.float16), 1)
+        assert_agrees(f, values(50_000).astype(">f8"), 1)
+        assert_agrees(f, values(300, 200), 1)
+    assert activity.native_entries
+
+
 @pytest.mark.parametrize("statement", ["a[::2] = a[:5]", "a[:8:2] = a[:4]", "a[:] = a[::-1]"])
 def test_overlapping_copies_with_unequal_steps(statement):
     f = jit_body("a", statement)

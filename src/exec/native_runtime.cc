@@ -141,6 +141,8 @@ PyObject* Execute(Activation* activation, int64_t site_number) {
   const Site& site = activation->spec.sites[site_number];
   const Step& step = site.step();
   const interp::Operands operands(Objects(activation->words), step.operands.size());
+  // An interrupt may have stopped the native form of this op.
+  if (activation->stale && PyErr_Occurred() != nullptr) return nullptr;
   PyObject* result = TryWithoutFrame(*site.unit, step, operands);
   const bool needs_frame = result == nullptr;
   if (needs_frame) {
@@ -152,10 +154,7 @@ PyObject* Execute(Activation* activation, int64_t site_number) {
     const auto count = static_cast<ptrdiff_t>(headers.size());
     std::array<PyObject*, kMaxCallerFrames> frames;
     int reused = ReusedOperand(*site.unit, step, operands);
-    // Machine code holds an array's views with no reference of their own.
-    for (PyObject* const* held = arrays; *held != nullptr && reused != ir::kNone; ++held) {
-      if (*held == operands[reused]) reused = ir::kNone;
-    }
+    if (reused != ir::kNone && site.is_held_elsewhere[reused]) reused = ir::kNone;
     result = reused != ir::kNone ? RunInPlace(*site.unit, step, operands, reused)
                                  : RunUnderFrame(*site.unit, step, operands,
                                                  CallerFrames(*activation, site, frames));

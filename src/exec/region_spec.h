@@ -20,6 +20,9 @@ struct Site {
   Position at;
   int caller = ir::kNone;  // The site of the call that was inlined.
 
+  // Of its first two operands. Machine code has one reference however many variables share a value.
+  std::array<bool, 2> is_held_elsewhere = {};
+
   [[nodiscard]] const Step& step() const { return unit->plan.StepAt(at); }
   [[nodiscard]] Feedback& feedback() const { return unit->feedback[step().op]; }
 };

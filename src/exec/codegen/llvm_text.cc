@@ -45,9 +45,9 @@ bool CanBeForcedToExit(const ir::Graph& graph, const ir::Op& op) {
     return (ir::EffectsOf(op.code) & ir::kExits) != 0 && op.code != Opcode::kExit &&
            op.code != Opcode::kLoopEntry;
   }
-  const Opcode tested = graph.ops[op.operands[0]].code;
-  return tested != Opcode::kCallNative && tested != Opcode::kUnbox &&
-         tested != Opcode::kArrayKernel && tested != Opcode::kFused;
+  const ir::Op& tested = graph.ops[op.operands[0]];
+  return tested.code != Opcode::kUnbox &&
+         !ir::HasEffect(tested, ir::kWritesAny & ~ir::Writes(ir::kWords));
 }
 
 // Writes one graph as one function.

@@ -173,6 +173,9 @@ Ref Opaque(Tracer& t, const Step& step) {
   t.knowledge.Note(t.knowledge.graphs_that_run_python, t.graph_number);
   t.Settle();
   Ids words = BoxOperands(t);
+  for (size_t i = 0; step.code == Opcode::kPyBinary && i < words.size(); ++i) {
+    t.knowledge.sites[t.site].is_held_elsewhere[i] |= IsHeld(t, words[i]);
+  }
   std::ranges::copy(WatchedArrays(t), std::back_inserter(words));
   const Id object = t.Emit(Opcode::kRunGeneric, words, Type::kVoid, t.site);
   t.state.operands.clear();

@@ -226,6 +226,13 @@ Id HasType(Tracer& t, Id object, const PyTypeObject* type) {
   return IsObject(t, LoadField(t, object, offsets::kType, Type::kPtr), type);
 }
 
+bool IsHeld(const Tracer& t, Id object) {
+  bool is_held = t.OpOf(object).code == Opcode::kInput;
+  t.ForEachHeld(
+      [&](const Ref& other) { is_held |= !other->parts.empty() && other->parts[0] == object; });
+  return is_held;
+}
+
 Ref Retire(Tracer& t, const Ref& value) {
   if (!value || value == Untouched()) return value;
   if (!HoldsObject(t, *value)) return Dead();
@@ -236,11 +243,7 @@ Ref Retire(Tracer& t, const Ref& value) {
 void Drop(Tracer& t, const Ref& value) {
   Walk(value, [&](const Ref& part) {
     if (!part->Is(Form::kObject) && !(part->Is(Form::kArray) && HoldsObject(t, *part))) return;
-    bool is_held = t.OpOf(part->object()).code == Opcode::kInput;
-    t.ForEachHeld([&](const Ref& other) {
-      is_held |= !other->parts.empty() && other->parts[0] == part->object();
-    });
-    if (is_held) return;
+    if (IsHeld(t, part->object())) return;
     const bool may_finalise = part->Is(Form::kObject) && !part->IsExactly(PyArray_Type);
     if (may_finalise && t.state.checkpoint) t.Settle();
     t.Emit(Opcode::kKeep, {part->object()});

@@ -22,6 +22,8 @@ Id LoadField(Tracer& t, Id object, int64_t offset, Type type, const char* elemen
 Id IsObject(Tracer& t, Id object_or_pointer, const void* expected);
 Id HasType(Tracer& t, Id object, const PyTypeObject* type);
 
+// Whether any variable or temporary holds this object, or a view of it.
+bool IsHeld(const Tracer& t, Id object);
 // What is left of a variable that is never read again: only what could be seen to die.
 Ref Retire(Tracer& t, const Ref& value);
 // Ends the life of a value that a variable held.
