@@ -74,7 +74,7 @@ Lowering FromPrototype(FillValue value) {
 }  // namespace
 
 Kind DtypeArgument(const Ref& argument, Kind absent) {
-  if (!argument || argument->IsScalar(Only(kNoneKind))) return absent;
+  if (IsAbsentOrNone(argument)) return absent;
   if (!argument->Is(Form::kConstant)) return kOtherKind;
   PyObject* named = argument->constant;
   if (PyArray_DescrCheck(named)) return KindOfDtype(reinterpret_cast<PyArray_Descr*>(named));

@@ -35,10 +35,9 @@ Id BoundAsDouble(Tracer& t, const Value& bound, double limit) {
 
 Ref Tabulate(Tracer& t, Kind dtype, Id length, const std::function<Id(Id)>& element_at) {
   Ref vector = NewArray(t, dtype, {length}, Layout::kC, false);
-  t.Repeat(length, {}, [&](Id index, const Ids&) {
+  t.Repeat(length, [&](Id index) {
     StoreElement(t, *vector, ElementAddress(t, *vector, {index}),
                  *MakeScalar(t, dtype, element_at(index)));
-    return Ids{};
   });
   return vector;
 }
@@ -132,7 +131,7 @@ Ref Linspace(Tracer& t, const Arguments& arguments) {
 Ref Eye(Tracer& t, const Ref& rows, const Ref& columns, const Ref& diagonal, const Ref& type) {
   const Kind dtype = DtypeArgument(type, kFloat64);
   const Id height = CountArgument(t, rows);
-  const Id width = IsOmitted(columns) ? height : CountArgument(t, columns);
+  const Id width = IsAbsentOrNone(columns) ? height : CountArgument(t, columns);
   const Id offset = OffsetArgument(t, diagonal);
   if (dtype == kOtherKind || height == kNone || width == kNone || offset == kNone) return nullptr;
   Ref matrix = NewArray(t, dtype, {height, width}, Layout::kC, true);

@@ -29,7 +29,7 @@ Ref Rolled(Tracer& t, const Value& array, int axis, Id shift) {
 }
 
 Ref Roll(Tracer& t, const Refs& bound) {
-  const bool is_flat = IsOmitted(bound[2]);
+  const bool is_flat = IsAbsentOrNone(bound[2]);
   if (is_flat ? bound[0]->rank() > 1 && !IsInCOrder(*bound[0]) : !HasPlainPaces(*bound[0]))
     return nullptr;
   const auto axes = is_flat ? std::vector{0} : AxisListArgument(t, bound[2], bound[0]->rank());
@@ -140,14 +140,14 @@ Ref Tile(Tracer& t, const Refs& bound) {
 
 Ref RepeatElements(Tracer& t, const Refs& bound) {
   const int rank = bound[0]->rank();
-  const auto axis = IsOmitted(bound[2]) ? rank - 1 : AxisArgument(t, bound[2], rank);
+  const auto axis = IsAbsentOrNone(bound[2]) ? rank - 1 : AxisArgument(t, bound[2], rank);
   const Id count = CountArgument(t, bound[1]);
   if (!axis || count == kNone || rank == kMaxRank) return nullptr;
   const Ref array = Evaluate(t, bound[0]);
   Axes axes = AxesOf(*array);
   axes.insert(axes.begin() + *axis + 1, {count, t.Int(0), 0});
-  Ids shape = IsOmitted(bound[2]) ? Ids{SizeOf(t, array->shape())} : array->shape();
-  Id& grown = shape[IsOmitted(bound[2]) ? 0 : *axis];
+  Ids shape = IsAbsentOrNone(bound[2]) ? Ids{SizeOf(t, array->shape())} : array->shape();
+  Id& grown = shape[IsAbsentOrNone(bound[2]) ? 0 : *axis];
   grown = t.Mul(grown, count);
   return Replicated(t, *array, axes, shape);
 }

@@ -32,7 +32,7 @@ Ref Permuted(Tracer& t, const Ref& given, const std::vector<int>& order) {
 }
 
 Ref Transposed(Tracer& t, const Ref& array, const Ref& axes) {
-  if (IsOmitted(axes)) {
+  if (IsAbsentOrNone(axes)) {
     std::vector<int> order = AxesInOrder(array->rank());
     std::ranges::reverse(order);
     return Permuted(t, array, order);
@@ -76,7 +76,7 @@ Ref MoveAxis(Tracer& t, const Refs& bound) {
 Ref Squeeze(Tracer& t, const Refs& bound) {
   const Ref& array = bound[0];
   std::vector<int> kept = AxesInOrder(array->rank());
-  if (IsOmitted(bound[1])) {
+  if (IsAbsentOrNone(bound[1])) {
     std::erase_if(kept, [&](int axis) { return array->extents[axis] == 1; });
     for (const int axis : kept) t.Guard(t.Ne(array->extent(axis), t.Int(1)), Reason::kShape);
   } else {
@@ -129,7 +129,8 @@ Ref Flipped(Tracer& t, const Ref& given, const std::vector<int>& flipped) {
 
 Ref Flip(Tracer& t, const Refs& bound) {
   const int rank = bound[0]->rank();
-  const auto axes = IsOmitted(bound[1]) ? AxesInOrder(rank) : AxisListArgument(t, bound[1], rank);
+  const auto axes =
+      IsAbsentOrNone(bound[1]) ? AxesInOrder(rank) : AxisListArgument(t, bound[1], rank);
   return axes ? Flipped(t, bound[0], *axes) : nullptr;
 }
 

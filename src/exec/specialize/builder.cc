@@ -107,22 +107,16 @@ Ids Builder::If(Id condition, const std::function<Ids()>& then,
   return graph.blocks[join].params;
 }
 
-Ids Builder::Repeat(Id count, const Ids& carried, const std::function<Ids(Id, const Ids&)>& body) {
+void Builder::Repeat(Id count, const std::function<void(Id)>& body) {
   const BlockId header = graph.AddBlock();
-  Ids arguments = carried;
-  Ids values;
-  for (const Id value : carried) values.push_back(graph.AddParam(header, TypeOf(value)));
   const Id index = graph.AddParam(header, Type::kI64);
-  arguments.push_back(Int(0));
-  Jump(header, arguments);
+  Jump(header, {Int(0)});
   block = header;
   const auto [inside, after] = Fork(Lt(index, count));
   block = inside;
-  arguments = body(index, values);
-  arguments.push_back(Add(index, Int(1)));
-  Jump(header, arguments);
+  body(index);
+  Jump(header, {Add(index, Int(1))});
   block = after;
-  return values;
 }
 
 std::optional<int64_t> Builder::KnownInt(Id value) const {

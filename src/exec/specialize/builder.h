@@ -37,8 +37,8 @@ class Builder {
   // A diamond. Its arms may add guards, but must leave the abstract state alone.
   Ids If(Id condition, const std::function<Ids()>& then, const std::function<Ids()>& otherwise,
          Rare rare = Rare::kNeither);
-  // Runs `body` for each index below `count`, threading `carried` through. Gives its last values.
-  Ids Repeat(Id count, const Ids& carried, const std::function<Ids(Id, const Ids&)>& body);
+  // Runs `body` for each index below `count`.
+  void Repeat(Id count, const std::function<void(Id)>& body);
   ir::Graph Finish();
 
   [[nodiscard]] const ir::Op& OpOf(Id value) const { return graph.ops[value]; }

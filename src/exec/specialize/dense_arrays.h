@@ -18,9 +18,6 @@ Ref DenseVector(Tracer& t, const Ref& array);
 
 // The one axis that an argument names, from 0. Nothing unless it is a valid int.
 std::optional<int> SingleAxis(Tracer& t, const Ref& axis, int rank);
-inline bool IsAbsentOrNone(const Ref& argument) {
-  return !argument || argument->IsScalar(Only(kNoneKind));
-}
 // What the last kernel left in its first word.
 Ref KernelInteger(Tracer& t);
 

@@ -136,8 +136,7 @@ Lowering Reduction(const std::vector<std::string_view>& names, const Method& met
     std::map<std::string_view, Ref> named;
     for (size_t i = 0; i < names.size(); ++i) named[names[i]] = (*bound)[i];
     const Ref array = Resolved(t, bound->front());
-    const bool is_plain =
-        !named["out"] && (!named["ord"] || named["ord"]->IsScalar(Only(kNoneKind)));
+    const bool is_plain = !named["out"] && IsAbsentOrNone(named["ord"]);
     if (!array->IsArray() || In(array->dtype(), kComplexes) || !is_plain) return nullptr;
     const std::optional<unsigned> axes = AxesArgument(t, named["axis"], array->rank());
     const std::optional<bool> keep_axes = FlagArgument(t, named["keepdims"]);
@@ -151,7 +150,7 @@ Lowering Reduction(const std::vector<std::string_view>& names, const Method& met
 }  // namespace
 
 std::optional<unsigned> AxesArgument(Tracer& t, const Ref& axis, int rank) {
-  if (!axis || axis->IsScalar(Only(kNoneKind))) return (1U << rank) - 1;
+  if (IsAbsentOrNone(axis)) return (1U << rank) - 1;
   unsigned mask = 0;
   for (const Ref& item : axis->Is(Form::kTuple) ? axis->items : Refs{axis}) {
     const std::optional<int64_t> index =

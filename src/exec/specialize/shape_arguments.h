@@ -10,9 +10,6 @@ namespace seamjit::exec::specialize {
 Lowering OnArray(std::vector<std::string_view> names, size_t required,
                  std::function<Ref(Tracer&, const Refs&)> lower);
 
-inline bool IsOmitted(const Ref& argument) {
-  return !argument || argument->IsScalar(Only(kNoneKind));
-}
 // Empty unless it is a constant string.
 std::string TextArgument(const Ref& argument, const char* absent);
 // The items of a sequence, or else the one value.

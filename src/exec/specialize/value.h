@@ -51,6 +51,10 @@ struct Value : TypeHead {
   [[nodiscard]] Ids strides() const { return {parts.end() - rank(), parts.end()}; }
 };
 
+inline bool IsAbsentOrNone(const Ref& argument) {
+  return !argument || argument->IsScalar(Only(kNoneKind));
+}
+
 inline Ref Make(Value value) { return std::make_shared<const Value>(std::move(value)); }
 Ref MakeObject(Id object, PyObject* exact_type = nullptr);
 Ref MakeGroup(Form form, Refs items, PyObject* name = nullptr);  // A tuple, slice or method.
