@@ -59,8 +59,9 @@ endif()
 
 include(cmake/eigen_kernels.cmake)
 
-# A plain CMake build is importable as it stands, with PYTHONPATH set to the build folder.
-if(NOT SKBUILD)
+# A plain CMake build is importable as it stands, with PYTHONPATH set to the build folder. The host's
+# tests import the package from there too.
+if(NOT SKBUILD OR SEAMJIT_TESTS)
   file(MAKE_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
   file(GLOB package_files CONFIGURE_DEPENDS python/seamjit/*)
   list(FILTER package_files EXCLUDE REGEX "/__pycache__$")
@@ -80,3 +81,5 @@ if(SEAMJIT_TESTS)
   target_compile_options(seamjit_tests PRIVATE -O0)  # They take longer to optimise than to run.
   target_link_libraries(seamjit_tests PRIVATE seamjit_ir)
 endif()
+
+include(cmake/host.cmake)

@@ -20,5 +20,6 @@ ENABLED = not _whole_number("SEAMJIT_DISABLE", 1)
 if (warmup := _whole_number("SEAMJIT_WARMUP", 10**12)) is not None:
     _core.set_warmup(warmup)
 _core.set_testing(bool(_whole_number("SEAMJIT_TESTING", 1)))
-if (threads := _whole_number("SEAMJIT_NUM_THREADS", MAX_THREADS, least=1)) is not None:
-    _core.set_num_threads(threads)
+NUM_THREADS = _whole_number("SEAMJIT_NUM_THREADS", MAX_THREADS, least=1)
+if NUM_THREADS is not None:
+    _core.set_num_threads(NUM_THREADS)

@@ -176,6 +176,12 @@ std::string TrustedSource::TextAt(const ir::Span& span) const {
 }
 
 TrustedSource FindTrustedSource(py::handle code, py::handle globals) {
+  // A host's script carries its own source.
+  const py::object own = globals.attr("get")("__seamjit_lines__");
+  if (py::isinstance<py::list>(own)) {
+    if (auto source = Trust(own, code, globals)) return *std::move(source);
+  }
+
   const py::module_ linecache = py::module_::import("linecache");
   const py::object filename = code.attr("co_filename");
   const py::list cached = linecache.attr("getlines")(filename, globals);

@@ -1,0 +1,44 @@
+// Runs Python scripts inside a C++ program. This header includes all the others.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string_view>
+
+#include "seamjit/error.h"
+#include "seamjit/script.h"
+
+// The CMake target seamjit::host defines it as the Python whose environment holds the package.
+#ifndef SEAMJIT_PYTHON_EXECUTABLE
+#define SEAMJIT_PYTHON_EXECUTABLE ""
+#endif
+
+namespace seamjit {
+
+// Each member has an initialiser, so that leaving it out of `{.threads = 4}` draws no warning.
+struct HostOptions {
+  // A Python environment, or its executable, in place of the one that the program was built
+  // against.
+  std::filesystem::path python = {};
+  // How many threads large array operations may use. Unless it is set, they start none.
+  std::optional<int> threads = std::nullopt;
+  // Whether imports may write __pycache__ folders.
+  bool write_bytecode = false;
+};
+
+// Starts Python, or joins the interpreter that is running. A process has one interpreter, which all
+// its Hosts share and which outlives them. The calling thread is left without the GIL, unless it
+// held it before.
+class Host {
+ public:
+  explicit Host(const HostOptions& options = {}) : Host(options, SEAMJIT_PYTHON_EXECUTABLE) {}
+
+  // Each runs the script's top-level code. `name` is what tracebacks call it.
+  Script load(const std::filesystem::path& path) const;
+  Script load_string(std::string_view source, std::string_view name = "script") const;
+
+ private:
+  Host(const HostOptions& options, const char* default_python);
+};
+
+}  // namespace seamjit
