@@ -10,6 +10,7 @@
 #include "exec/settings.h"
 #include "exec/stages.h"
 #include "exec/threads.h"
+#include "interp/record_dtype.h"
 
 namespace seamjit {
 namespace {
@@ -39,6 +40,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("counters", Counters);
   module.def("get_num_threads", exec::NumThreads);
   module.def("set_num_threads", exec::SetNumThreads);
+  module.def("record_dtype", interp::NewRecordDtype);
   module.def("stage_names", exec::StageNames);
   module.def("print_stage", [](py::handle function, const std::string& stage) {
     return exec::PrintStage(Jitted(function), stage);

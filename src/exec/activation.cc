@@ -11,7 +11,7 @@ namespace seamjit::exec {
 namespace {
 
 bool HoldsArray(const interp::ValueType& type) {
-  return type.form == interp::Form::kArray || std::ranges::any_of(type.items, HoldsArray);
+  return interp::ViewsMemory(type.form) || std::ranges::any_of(type.items, HoldsArray);
 }
 
 bool HasSameWords(const Input& input, PyObject* value, const Word* inputs) {

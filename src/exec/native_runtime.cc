@@ -16,7 +16,9 @@
 #include "exec/switch_dispatch.h"
 #include "exec/temporary_reuse.h"
 #include "interp/boxing.h"
+#include "interp/memory_header.h"
 #include "interp/object_layout.h"
+#include "interp/record_dtype.h"
 #include "interp/unboxing.h"
 
 namespace seamjit::exec {
@@ -101,14 +103,16 @@ bool SetCell(Activation* activation, int64_t type_number) {
 void AppendHeaders(Activation& activation, PyObject* const* arrays) {
   std::vector<int64_t>& headers = activation.array_headers;
   const auto append = [&](PyObject* object) {
-    auto* array = reinterpret_cast<PyArrayObject*>(object);
-    if (array == nullptr) return;
-    headers.push_back(reinterpret_cast<int64_t>(PyArray_DATA(array)));
-    headers.push_back(reinterpret_cast<int64_t>(PyArray_DESCR(array)));
-    headers.push_back(PyArray_FLAGS(array));
-    for (int axis = 0; axis < PyArray_NDIM(array); ++axis) {
-      headers.push_back(PyArray_DIM(array, axis));
-      headers.push_back(PyArray_STRIDE(array, axis));
+    if (object == nullptr) return;
+    const interp::MemoryHeader header = interp::MemoryHeaderOf(object);
+    headers.push_back(reinterpret_cast<int64_t>(header.data));
+    headers.push_back(reinterpret_cast<int64_t>(header.dtype));
+    // This one changes when fields are renamed.
+    headers.push_back(reinterpret_cast<int64_t>(interp::InternRecordDtype(header.dtype)));
+    headers.push_back(header.flags);
+    for (int axis = 0; axis < header.rank; ++axis) {
+      headers.push_back(header.extents[axis]);
+      headers.push_back(header.strides[axis]);
     }
   };
   for (; *arrays != nullptr; ++arrays) append(*arrays);

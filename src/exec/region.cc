@@ -51,9 +51,9 @@ Region::Region(RegionSpec spec, const LlvmModule& module)
 }
 
 void Region::FindArrays(const interp::ValueType& type, bool is_input, int& word) {
-  if (type.form == interp::Form::kArray && type.alias_set != 0) {
+  if (interp::ViewsMemory(type.form) && type.alias_set != 0) {
     const auto& written = spec_.written_alias_sets;
-    arrays_.push_back({is_input, word, type.rank(), InfoOf(type.dtype()).size, type.alias_set,
+    arrays_.push_back({is_input, word, type.rank(), ItemSize(type), type.alias_set,
                        written.contains(type.alias_set)});
   }
   word += WordCount(type);

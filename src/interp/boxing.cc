@@ -2,7 +2,9 @@
 
 #include <cstring>
 
+#include "interp/memory_header.h"
 #include "interp/object_layout.h"
+#include "interp/record_dtype.h"
 
 namespace seamjit::interp {
 namespace {
@@ -69,16 +71,29 @@ PyObject* BoxScalar(Kinds kinds, const Word* words) {
   }
 }
 
+// `flags` says whether it is writable.
+PyObject* NewRecordView(const py::object& dtype, void* data, PyObject* owner, int flags) {
+  PyObject* array = PyArray_Check(owner) ? owner : MemoryHeaderOf(owner).base;
+  PyObject* record = PyArray_Scalar(data, reinterpret_cast<PyArray_Descr*>(dtype.ptr()), array);
+  if (record == nullptr) return nullptr;
+  int& own_flags = reinterpret_cast<PyVoidScalarObject*>(record)->flags;
+  own_flags = (own_flags & ~NPY_ARRAY_WRITEABLE) | flags;
+  return record;
+}
+
 PyObject* BoxArray(const TypeHead& type, const Word* words) {
   PyObject* owner = ObjectIn(words[kOwner]);
   if (words[kIsOwner].integer != 0) return Py_NewRef(owner);
+  const MemoryHeader memory = MemoryHeaderOf(owner);
+  const int flags =
+      !type.read_only && (type.writable || memory.writable()) ? NPY_ARRAY_WRITEABLE : 0;
+  py::object dtype = IsStructured(type.form) ? VisibleRecordDtype(type.constant, memory.dtype)
+                                             : Borrow(InfoOf(type.dtype()).dtype);
+  if (type.form == Form::kRecord) return NewRecordView(dtype, words[kData].pointer, owner, flags);
   const auto* extents = reinterpret_cast<const npy_intp*>(words + kFirstExtent);
-  const bool writable =
-      !type.read_only &&
-      (type.writable || PyArray_ISWRITEABLE(reinterpret_cast<PyArrayObject*>(owner)));
   py::object view = Steal(PyArray_NewFromDescr(
-      &PyArray_Type, PyArray_DescrFromType(InfoOf(type.dtype()).type_number), type.rank(), extents,
-      extents + type.rank(), words[kData].pointer, writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
+      &PyArray_Type, reinterpret_cast<PyArray_Descr*>(dtype.release().ptr()), type.rank(), extents,
+      extents + type.rank(), words[kData].pointer, flags, nullptr));
   if (!view ||
       PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(view.ptr()), Py_NewRef(owner)) < 0) {
     return nullptr;
@@ -137,6 +152,8 @@ PyObject* Box(const TypeHead& type, const Word* words, std::span<PyObject* const
     case Form::kConstant:
       return Py_NewRef(type.constant);
     case Form::kArray:
+    case Form::kRecords:
+    case Form::kRecord:
       return BoxArray(type, words);
     case Form::kTuple:
       return BoxTuple(items);

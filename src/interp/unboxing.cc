@@ -4,7 +4,9 @@
 #include <cstring>
 #include <optional>
 
+#include "interp/memory_header.h"
 #include "interp/object_layout.h"
+#include "interp/record_dtype.h"
 
 namespace seamjit::interp {
 namespace {
@@ -73,6 +75,45 @@ ValueType ArrayType(PyArrayObject* array) {
     type.paces = Ranked(sizes);
   }
   return type;
+}
+
+// Of a vector whose elements do not overlap, or of an np.void that is a view into an array.
+std::optional<MemoryHeader> RecordsHeader(PyObject* object) {
+  const bool is_array = PyArray_CheckExact(object);
+  if (!is_array && !PyArray_IsScalar(object, Void)) return std::nullopt;
+  const MemoryHeader header = MemoryHeaderOf(object);
+  if ((header.flags & kArrayWarnsOnWrite) != 0) return std::nullopt;
+  const bool suits =
+      is_array ? header.rank == 1 &&
+                     (header.extents[0] == 0 || std::abs(header.strides[0]) >= header.item_size())
+               : header.base != nullptr && PyArray_Check(header.base) &&
+                     Py_IS_TYPE(object, reinterpret_cast<PyArray_Descr*>(header.dtype)->typeobj);
+  return suits ? std::optional(header) : std::nullopt;
+}
+
+int AlignmentOfRecords(const MemoryHeader& records) {
+  const int64_t bits = reinterpret_cast<intptr_t>(records.data) | records.item_size() |
+                       (records.rank == 1 ? records.strides[0] : 0) | kFullAlignment;
+  return static_cast<int>(bits & -bits);
+}
+
+bool IsDense(const MemoryHeader& records) {
+  return records.rank == 1 &&
+         (records.strides[0] == records.item_size() || records.extents[0] == 0);
+}
+
+// A kObject if they are not native.
+ValueType RecordsType(const MemoryHeader& records) {
+  PyObject* dtype = InternRecordDtype(records.dtype);
+  if (dtype == nullptr) return {};
+  return {{.form = records.rank == 1 ? Form::kRecords : Form::kRecord,
+           .constant = dtype,
+           .boxed = true,
+           .writable = records.writable(),
+           .layout = IsDense(records) ? Layout::kC : Layout::kStrided,
+           .unit_axis = IsDense(records) ? 0 : ir::kNone,
+           .alignment = AlignmentOfRecords(records),
+           .extents = std::vector<int64_t>(records.rank, kAnyExtent)}};
 }
 
 std::optional<int64_t> SmallInt(py::handle number) {
@@ -154,6 +195,7 @@ ValueType IteratorType(PyObject* object) {
 ValueType TypeAtDepth(PyObject* object, int depth) {
   if (const Kind kind = KindOf(object); kind != kOtherKind) return ScalarType(Only(kind));
   if (IsNativeArray(object)) return ArrayType(AsArray(object));
+  if (const auto records = RecordsHeader(object)) return RecordsType(*records);
   if (PyRange_Check(object) && BoundsOf(object))
     return {{.form = Form::kRange, .has_origin = true, .boxed = true}};
   if (PyTuple_CheckExact(object) && depth < kMaxNesting &&
@@ -223,6 +265,8 @@ bool IsDisposable(PyObject* object) {
     PyObject* base = PyArray_BASE(AsArray(object));
     return base != nullptr && Py_REFCNT(base) > 1 && !HasWeakReferences(AsArray(object));
   }
+  if (const auto record = RecordsHeader(object))
+    return InternRecordDtype(record->dtype) != nullptr && Py_REFCNT(record->base) > 1;
   if (!PyTuple_CheckExact(object)) return false;
   PyObject** items = PySequence_Fast_ITEMS(object);
   return std::all_of(items, items + PyTuple_GET_SIZE(object), [](PyObject* item) {
@@ -302,6 +346,23 @@ bool Unboxer::ReadArray(const TypeHead& type, PyObject* object) {
   return true;
 }
 
+bool Unboxer::ReadRecords(const TypeHead& type, PyObject* object) {
+  const std::optional<MemoryHeader> records = RecordsHeader(object);
+  if (!records || records->rank != type.rank() || (type.writable && !records->writable()) ||
+      !IsSameRecordDtype(type.constant, records->dtype) ||
+      AlignmentOfRecords(*records) < AlignmentOf(type)) {
+    return false;
+  }
+  PutObject(object);
+  Put(1);
+  (next_++)->pointer = records->data;
+  if (type.form == Form::kRecord) return true;
+  Put(records->extents[0]);
+  Put(records->strides[0]);
+  return (type.extents[0] == kAnyExtent || type.extents[0] == records->extents[0]) &&
+         ((type.layout == Layout::kStrided && type.unit_axis == ir::kNone) || IsDense(*records));
+}
+
 bool Unboxer::ReadIterator(const ValueType& type, PyObject* object) {
   const IteratorState state = Inspect(object);
   if (state.form != type.form) return false;
@@ -329,6 +390,9 @@ bool Unboxer::Read(const ValueType& type, PyObject* object) {
       return ReadScalar(type.kinds, object);
     case Form::kArray:
       return ReadArray(type, object);
+    case Form::kRecords:
+    case Form::kRecord:
+      return ReadRecords(type, object);
     case Form::kUntouched:
       return true;
     case Form::kDead:

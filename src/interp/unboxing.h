@@ -30,6 +30,7 @@ class Unboxer {
  private:
   bool ReadScalar(Kinds kinds, PyObject* object);
   bool ReadArray(const TypeHead& type, PyObject* object);
+  bool ReadRecords(const TypeHead& type, PyObject* object);
   bool ReadIterator(const ValueType& type, PyObject* object);
   void PutObject(PyObject* object);
   void Put(int64_t integer) { (next_++)->integer = integer; }

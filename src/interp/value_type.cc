@@ -29,8 +29,13 @@ bool IsUnbound(const ValueType& type) {
          (type.form == Form::kScalar && type.kinds == Only(kUnboundKind));
 }
 
+PyArray_Descr* RecordDtype(const TypeHead& records) {
+  return reinterpret_cast<PyArray_Descr*>(records.constant);
+}
+
 PyObject* ExactType(const ValueType& type) {
-  if (type.form == Form::kArray) return reinterpret_cast<PyObject*>(&PyArray_Type);
+  if (type.form == Form::kRecord) return reinterpret_cast<PyObject*>(RecordDtype(type)->typeobj);
+  if (ViewsMemory(type.form)) return reinterpret_cast<PyObject*>(&PyArray_Type);
   return type.form == Form::kObject ? type.constant : nullptr;
 }
 
@@ -46,6 +51,7 @@ ValueType JoinAsObjects(const ValueType& a, const ValueType& b) {
 
 void JoinArrays(TypeHead& joined, const TypeHead& other) {
   joined.writable &= other.writable;
+  joined.alignment = std::min(joined.alignment, other.alignment);
   if (joined.layout != other.layout || joined.layout == Layout::kStrided) {
     joined.paces = PacesOf(joined) == PacesOf(other) && joined.rank() > 1 ? PacesOf(other)
                                                                           : std::vector<int>{};
@@ -67,7 +73,9 @@ std::vector<Type> PartTypes(const TypeHead& type) {
       return {Type::kObject};
     case Form::kScalar:
       return ScalarParts(type.kinds);
-    case Form::kArray: {
+    case Form::kArray:
+    case Form::kRecords:
+    case Form::kRecord: {
       std::vector<Type> parts = {Type::kObject, Type::kBool, Type::kPtr};
       parts.resize(kFirstExtent + (2 * type.extents.size()), Type::kI64);
       return parts;
@@ -99,6 +107,13 @@ int WordCount(const TypeHead& type) {
   for (const Type part : PartTypes(type)) count += WordsFor(part);
   return count;
 }
+
+int ItemSize(const TypeHead& type) {
+  return IsStructured(type.form) ? static_cast<int>(PyDataType_ELSIZE(RecordDtype(type)))
+                                 : InfoOf(type.dtype()).size;
+}
+
+int AlignmentOf(const TypeHead& records) { return std::gcd(records.alignment, ItemSize(records)); }
 
 std::vector<int> PacesOf(const TypeHead& array) {
   if (array.layout == Layout::kStrided && array.rank() > 1) return array.paces;
@@ -158,6 +173,10 @@ std::string Describe(const ValueType& type) {
     case Form::kTuple:
       for (const ValueType& item : type.items) add(Describe(item), ", ");
       return "(" + text + ")";
+    case Form::kRecords:
+      return "record[:]";
+    case Form::kRecord:
+      return "record";
     case Form::kRange:
       return "range";
     default:

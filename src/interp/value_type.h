@@ -18,6 +18,8 @@ enum class Form : uint8_t {
   kConstant,          //
   kScalar,            // tag, integer, real, imaginary: those that its kinds need
   kArray,             // owner, whether the owner is the array itself, data, extents, strides
+  kRecords,           // as a kArray with one axis, whose dtype is structured
+  kRecord,            // owner, whether the owner is the np.void itself, data
   kTuple,             // origin; the items
   kSlice,             // origin; start, stop, step
   kRange,             // origin, start, stop, step
@@ -30,6 +32,10 @@ enum class Form : uint8_t {
   kPending,           // An array that is not computed yet. It never leaves the specialiser.
 };
 
+constexpr bool IsStructured(Form form) { return form == Form::kRecords || form == Form::kRecord; }
+// The owner of such a value is an ndarray or an np.void, of any dtype, that keeps the memory alive.
+constexpr bool ViewsMemory(Form form) { return form == Form::kArray || IsStructured(form); }
+
 enum class Layout : uint8_t { kStrided, kC, kFortran };
 
 enum ScalarPart : uint8_t { kTag, kInteger, kReal, kImaginary };
@@ -41,6 +47,7 @@ constexpr int64_t kAnyExtent = -1;
 constexpr int64_t kMaxFixedExtent = 4;
 constexpr size_t kMaxTupleItems = 24;
 constexpr int kMaxRank = 8;
+constexpr int kFullAlignment = 8;  // Enough for every kind.
 // Ranges within this limit can be counted and stepped through without overflow.
 constexpr int64_t kRangeLimit = int64_t{1} << 61;
 
@@ -49,6 +56,7 @@ struct TypeHead {
   Form form = Form::kObject;
   Kinds kinds = 0;  // Of a scalar, or the one dtype of an array.
   // A kConstant's value, a kObject's exact type if that is known, or a kMethod's name.
+  // For records, their dtype as InternRecordDtype gives it.
   PyObject* constant = nullptr;
   bool maybe_unbound = false;  // Of a kObject.
   // The origin is the Python object that a value was unboxed from or boxed to, which keeps its
@@ -60,6 +68,8 @@ struct TypeHead {
   Layout layout = Layout::kStrided;
   int unit_axis = ir::kNone;  // An axis whose stride is the item size.
   int alias_set = 0;
+  // Of records: see AlignmentOf. A kArray has less only if it is a misaligned field of theirs.
+  int alignment = kFullAlignment;
   std::vector<int64_t> extents = {};
   // Of a strided or pending array: ranks its axes by the size of their strides, from 1 for the
   // smallest, with 0 for a stride of 0. Empty if that is not known.
@@ -82,6 +92,11 @@ inline ValueType ScalarType(Kinds kinds) { return {{.form = Form::kScalar, .kind
 std::vector<ir::Type> PartTypes(const TypeHead& type);
 int WordsFor(ir::Type part);
 int WordCount(const TypeHead& type);
+
+// Of one element of a value that views memory.
+int ItemSize(const TypeHead& type);
+// A power of two that divides the address of every record.
+int AlignmentOf(const TypeHead& records);
 
 // An array's paces, whatever its layout.
 std::vector<int> PacesOf(const TypeHead& array);

@@ -99,10 +99,10 @@ std::string Cast(std::string_view value, const Scalar& from, const Scalar& to) {
   return Concat(instruction, " ", from.llvm, " ", value, " to ", to.llvm);
 }
 
+// Loads and stores claim no alignment, which the fields of packed records lack.
 std::string Load(const ir::Op& op, std::string_view address, std::string_view suffix) {
   const Scalar element = InMemory(op.text);
-  const std::string load =
-      Concat(" = load ", element.llvm, ", ptr ", address, ", align ", element.bits / 8, suffix);
+  const std::string load = Concat(" = load ", element.llvm, ", ptr ", address, ", align 1", suffix);
   if (element.llvm == LlvmType(op.type)) return "$r" + load;
   const std::string widen = op.type == Type::kBool ? Concat("icmp ne ", element.llvm, " $r.raw, 0")
                                                    : Cast("$r.raw", element, InRegister(op.type));
@@ -224,7 +224,7 @@ std::string ValueOps::Call(const ir::Op& op, std::string_view name, std::string_
 std::string ValueOps::Store(const ir::Op& op) {
   const Scalar element = InMemory(op.text);
   const Scalar value = InRegister(OperandType(op, 2));
-  const std::string target = Concat(", ptr $0, align ", element.bits / 8, AliasSet(op));
+  const std::string target = Concat(", ptr $0, align 1", AliasSet(op));
   if (element.llvm == value.llvm) return Concat("store ", element.llvm, " $2", target);
   return Concat("$r.raw = ", Cast("$2", value, element), "\nstore ", element.llvm, " $r.raw",
                 target);

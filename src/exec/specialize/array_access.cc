@@ -143,12 +143,7 @@ Ref SetArrayItem(Tracer& t) {
     const Ref target = MakeView(t, *array, selection->data, selection->axes);
     return Assign(t, target, Ref(t.state.operands[2])) ? Dead() : nullptr;
   }
-  const Ref element = CastScalar(t, t.state.operands[2], array->dtype());
-  if (!element) return nullptr;
-  t.Settle();
-  StoreElement(t, *array, selection->data, *element);
-  t.NoteEffect();
-  return Dead();
+  return AssignElement(t, *array, selection->data, Ref(t.state.operands[2])) ? Dead() : nullptr;
 }
 
 }  // namespace seamjit::exec::specialize

@@ -70,6 +70,15 @@ bool Assign(Tracer& t, const Ref& target, const Ref& source) {
   return Write(t, target, source, true);
 }
 
+bool AssignElement(Tracer& t, const Value& array, Id address, const Ref& source) {
+  const Ref element = CastScalar(t, source, array.dtype());
+  if (!element) return false;
+  t.Settle();
+  StoreElement(t, array, address, *element);
+  t.NoteEffect();
+  return true;
+}
+
 void Initialise(Tracer& t, const Ref& target, const Ref& source) {
   if (!Write(t, target, source, false)) throw NoNativeForm();
 }

@@ -7,7 +7,9 @@ namespace seamjit::exec::specialize {
 
 // `target[...] = source`, as the current op's one effect. False where NumPy must do it.
 bool Assign(Tracer& t, const Ref& target, const Ref& source);
-// The same for memory that nothing else can see yet, which is no effect. Throws NoNativeForm.
+// The same for the one element of `array` at `address`.
+bool AssignElement(Tracer& t, const Value& array, Id address, const Ref& source);
+// As Assign, for memory that nothing else can see yet, which is no effect. Throws NoNativeForm.
 void Initialise(Tracer& t, const Ref& target, const Ref& source);
 // `element` and `source` are of the target's dtype. The caller notes any effect.
 void Fill(Tracer& t, const Value& target, const Value& element);

@@ -77,7 +77,8 @@ Ref MakeIterator(Tracer& t, size_t operand) {
     const bool has_virtual_items =
         std::ranges::any_of(iterable->items, [](const Ref& item) { return IsVirtual(*item); });
     if (has_virtual_items) KeepIdentity(t, operand);
-  } else if (!iterable->Is(Form::kArray) && !iterable->IsExactly(PyList_Type)) {
+  } else if (!iterable->Is(Form::kArray) && !iterable->Is(Form::kRecords) &&
+             !iterable->IsExactly(PyList_Type)) {
     return nullptr;
   }
   return Make({{.form = Form::kSequenceIterator}, {t.Int(0)}, {t.state.operands[operand]}});

@@ -1,13 +1,14 @@
 #include "exec/specialize/knowledge.h"
 
 #include "exec/memory_span.h"
+#include "interp/memory_header.h"
 
 namespace seamjit::exec::specialize {
 namespace {
 
-MemorySpan SpanOf(PyArrayObject* array) {
-  return exec::SpanOf(PyArray_DATA(array), PyArray_NDIM(array), PyArray_DIMS(array),
-                      PyArray_STRIDES(array), PyArray_ITEMSIZE(array));
+MemorySpan SpanOf(PyObject* viewer) {
+  const MemoryHeader header = MemoryHeaderOf(viewer);
+  return exec::SpanOf(header.data, header.rank, header.extents, header.strides, header.item_size());
 }
 
 }  // namespace
@@ -25,16 +26,16 @@ int Knowledge::SiteNumber(Unit& unit, Position at, int caller) {
   return found->second;
 }
 
-int Knowledge::AliasSetOf(PyArrayObject* array) {
+int Knowledge::AliasSetOf(PyObject* array) {
   std::set<int> overlapped;
   for (const auto& [other, set] : entry_arrays_) {
-    auto* known = reinterpret_cast<PyArrayObject*>(other.ptr());
+    PyObject* known = other.ptr();
     if (known == array) return set;
     if (set != 0 && SpanOf(known).Overlaps(SpanOf(array))) overlapped.insert(set);
   }
   int set = 0;
   if (overlapped.size() <= 1) set = overlapped.empty() ? ++alias_set_count_ : *overlapped.begin();
-  entry_arrays_.emplace_back(Borrow(reinterpret_cast<PyObject*>(array)), set);
+  entry_arrays_.emplace_back(Borrow(array), set);
   escaped_alias_sets.insert(set);
   return set;
 }
@@ -47,9 +48,7 @@ int Knowledge::AliasSetOfAllocation(int site) {
 
 // An array inside an iterator keeps set 0.
 void Knowledge::AssignAliasSets(ValueType& type, PyObject* value) {
-  if (type.form == Form::kArray) {
-    type.alias_set = AliasSetOf(reinterpret_cast<PyArrayObject*>(value));
-  }
+  if (ViewsMemory(type.form)) type.alias_set = AliasSetOf(value);
   for (size_t i = 0; type.form == Form::kTuple && i < type.items.size(); ++i) {
     AssignAliasSets(type.items[i], PyTuple_GET_ITEM(value, i));
   }

@@ -27,8 +27,8 @@ struct Knowledge {
   }
   void Widen(ValueType& type, const ValueType& other);
   int SiteNumber(Unit& unit, Position at, int caller);
-  // The alias set for an array that exists on entry: that of the arrays which it overlaps.
-  int AliasSetOf(PyArrayObject* array);
+  // The alias set for an array or record that exists on entry: that of those which it overlaps.
+  int AliasSetOf(PyObject* array);
   int AliasSetOfAllocation(int site);
   void AssignAliasSets(ValueType& type, PyObject* value);
 

@@ -15,6 +15,7 @@
 #include "exec/specialize/merge.h"
 #include "exec/specialize/objects.h"
 #include "exec/specialize/products.h"
+#include "exec/specialize/records.h"
 #include "exec/specialize/scalar_ops.h"
 #include "exec/specialize/scalars.h"
 #include "exec/specialize/sequences.h"
@@ -94,6 +95,7 @@ Ref Truth(Tracer& t, const Value& value) {
 // Null if the op has no native form for these operands.
 Ref Native(Tracer& t, const ir::Op& op) {
   const Refs operands = t.state.operands;
+  if (NeedsAlignedOperands(t, op.code)) return nullptr;
   switch (op.code) {
     case Opcode::kObject:
       return FromLiteral(t, PyList_GET_ITEM(t.frame().unit->lowered.constants.ptr(), op.number));
@@ -128,10 +130,17 @@ Ref Native(Tracer& t, const ir::Op& op) {
       }
       return MakeScalar(t, kBool, t.Not(ScalarTruth(t, *operands[0])));
     case Opcode::kPyGetAttr:
+      if (IsStructured(operands[0]->form)) return AccessRecords(t, op);
       return Attribute(t, operands[0], op.text);
+    case Opcode::kPySetAttr:
+      if (operands[0]->Is(Form::kRecord)) return AccessRecords(t, op);
+      if (op.text == "dtype") BoxHeldRecords(t);
+      return nullptr;
     case Opcode::kPyGetItem:
+      if (IsStructured(operands[0]->form)) return AccessRecords(t, op);
       return operands[0]->IsArray() ? ArrayItem(t) : SequenceItem(t, operands[0], operands[1]);
     case Opcode::kPySetItem:
+      if (IsStructured(operands[0]->form)) return AccessRecords(t, op);
       return operands[0]->IsArray() ? SetArrayItem(t) : nullptr;
     case Opcode::kPyCall:
       return CallBuiltin(t, op.keys);

@@ -103,7 +103,7 @@ Ref Convert(Tracer& t, Ref value, const ValueType& type) {
   t.NeedExact(*value);
   if (type.form == Form::kObject) return Make({type, {Box(t, value)}});
   if (type.form == Form::kScalar) return WidenScalar(t, *value, type.kinds);
-  if (type.form == Form::kArray && type.alias_set != value->alias_set) {
+  if (ViewsMemory(type.form) && type.alias_set != value->alias_set) {
     t.knowledge.Note(t.knowledge.escaped_alias_sets, value->alias_set);
   }
   Value converted{type, value->parts};

@@ -102,7 +102,7 @@ Ref UnboxArrayInline(Tracer& t, Id object, const ValueType& type) {
 }
 
 bool HoldsObject(Tracer& t, const Value& value) {
-  if (value.Is(Form::kArray)) {
+  if (ViewsMemory(value.form)) {
     return t.KnownInt(value.parts[kIsOwner]) != 0 &&
            t.knowledge.escaped_alias_sets.contains(value.alias_set);
   }
@@ -132,7 +132,7 @@ Ref FromLiteral(Tracer& t, PyObject* object) {
 
 Id Box(Tracer& t, Ref value) {
   if (value->Is(Form::kPending)) value = Evaluate(t, value);
-  if (value->Is(Form::kArray)) t.knowledge.Note(t.knowledge.escaped_alias_sets, value->alias_set);
+  if (ViewsMemory(value->form)) t.knowledge.Note(t.knowledge.escaped_alias_sets, value->alias_set);
   if (value->Is(Form::kObject) || value->boxed) return value->object();
   if (value->literal != nullptr) return t.Constant(value->literal);
   if (value == Dead() || value->kinds == Only(kUnboundKind)) return t.Constant(Unbound());
@@ -163,7 +163,7 @@ Id Box(Tracer& t, Ref value) {
   Value boxed = *value;
   boxed.boxed = true;
   boxed.parts[0] = object;
-  if (value->Is(Form::kArray)) {
+  if (ViewsMemory(value->form)) {
     boxed.parts[kIsOwner] = t.Bool(true);
   } else {
     boxed.has_origin = true;
@@ -236,13 +236,14 @@ bool IsHeld(const Tracer& t, Id object) {
 Ref Retire(Tracer& t, const Ref& value) {
   if (!value || value == Untouched()) return value;
   if (!HoldsObject(t, *value)) return Dead();
-  if (!value->Is(Form::kArray)) return value;
+  if (!ViewsMemory(value->form)) return value;
+  // An np.void is dropped as the array that it keeps alive would be.
   return MakeObject(value->object(), reinterpret_cast<PyObject*>(&PyArray_Type));
 }
 
 void Drop(Tracer& t, const Ref& value) {
   Walk(value, [&](const Ref& part) {
-    if (!part->Is(Form::kObject) && !(part->Is(Form::kArray) && HoldsObject(t, *part))) return;
+    if (!part->Is(Form::kObject) && !(ViewsMemory(part->form) && HoldsObject(t, *part))) return;
     if (IsHeld(t, part->object())) return;
     const bool may_finalise = part->Is(Form::kObject) && !part->IsExactly(PyArray_Type);
     if (may_finalise && t.state.checkpoint) t.Settle();
@@ -256,7 +257,7 @@ void Drop(Tracer& t, const Ref& value) {
 Ids WatchedArrays(Tracer& t) {
   Ids owners;
   t.ForEachHeld([&](const Ref& value) {
-    if (value->Is(Form::kArray) && std::ranges::count(owners, value->object()) == 0) {
+    if (ViewsMemory(value->form) && std::ranges::count(owners, value->object()) == 0) {
       owners.push_back(value->object());
     }
   });

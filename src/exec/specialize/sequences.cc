@@ -8,6 +8,7 @@
 #include "exec/specialize/merge.h"
 #include "exec/specialize/objects.h"
 #include "exec/specialize/pending.h"
+#include "exec/specialize/records.h"
 #include "exec/specialize/scalar_ops.h"
 #include "exec/specialize/scalars.h"
 #include "exec/specialize/short_vectors.h"
@@ -39,7 +40,7 @@ Ref SliceOfTuple(const Value& tuple, const Value& slice) {
 }  // namespace
 
 Id Length(Tracer& t, const Value& sequence) {
-  if (sequence.IsArray()) return sequence.extent(0);
+  if (sequence.IsArray() || sequence.Is(Form::kRecords)) return sequence.extent(0);
   if (sequence.Is(Form::kTuple)) return t.Int(std::ssize(sequence.items));
   if (sequence.Is(Form::kRange)) return RangeLength(t, sequence);
   if (!sequence.IsExactly(PyList_Type)) return kNone;
@@ -47,7 +48,7 @@ Id Length(Tracer& t, const Value& sequence) {
 }
 
 Id SequenceTruth(Tracer& t, const Value& sequence) {
-  const Id length = sequence.IsArray() ? kNone : Length(t, sequence);
+  const Id length = sequence.IsArray() || sequence.Is(Form::kRecords) ? kNone : Length(t, sequence);
   return length == kNone ? kNone : t.IsNonZero(length);
 }
 
@@ -63,6 +64,7 @@ Id CheckIndex(Tracer& t, Id index, Id length) {
 
 Ref ItemInRange(Tracer& t, const Ref& sequence, Id index) {
   if (sequence->Is(Form::kArray)) return Row(t, *sequence, index);
+  if (sequence->Is(Form::kRecords)) return RecordAt(t, *sequence, index);
   if (sequence->Is(Form::kTuple)) return ChooseItem(t, sequence, index);
   if (sequence->Is(Form::kRange)) {
     return MakeScalar(

@@ -17,7 +17,7 @@ bool CheckpointHoldsArray(const Tracer& t, Register local) {
   const std::vector<FrameState>& frames = t.state.checkpoint->frames;
   if (depth >= frames.size() || frames[depth].unit != t.state.frames[depth].unit) return false;
   const Ref& value = frames[depth].registers[local];
-  return value && (value->Is(Form::kArray) || value->Is(Form::kObject));
+  return value && (ViewsMemory(value->form) || value->Is(Form::kObject));
 }
 
 // A pending array that nothing holds is still computed, in case NumPy would warn. Left for later,

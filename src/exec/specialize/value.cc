@@ -34,9 +34,9 @@ void ApplyArrayType(Builder& builder, Value& array) {
     if (array.extents[axis] != kAnyExtent) {
       array.parts[kFirstExtent + axis] = builder.Int(array.extents[axis]);
     }
-    if (axis == array.unit_axis) strides[axis] = builder.Int(InfoOf(array.dtype()).size);
+    if (axis == array.unit_axis) strides[axis] = builder.Int(ItemSize(array));
   }
-  if (array.layout != Layout::kStrided) {
+  if (array.Is(Form::kArray) && array.layout != Layout::kStrided) {
     std::ranges::copy(ContiguousStrides(builder, array.shape(), array.dtype(), array.layout),
                       strides);
   }
@@ -68,7 +68,8 @@ Ref MakeView(Builder& builder, const Value& base, Id data, const Ids& shape, con
               .kinds = base.kinds,
               .writable = base.writable,
               .read_only = base.read_only,
-              .alias_set = base.alias_set},
+              .alias_set = base.alias_set,
+              .alignment = base.alignment},
              {base.parts[kOwner], builder.Bool(false), data}};
   view.parts.insert(view.parts.end(), shape.begin(), shape.end());
   view.parts.insert(view.parts.end(), strides.begin(), strides.end());
@@ -148,7 +149,7 @@ Ref Assemble(Builder& builder, const ValueType& type, const std::function<Id(Typ
   for (const Type part : PartTypes(type)) {
     value.parts.push_back(part == Type::kVoid ? kNone : next(part));
   }
-  if (type.form == Form::kArray) ApplyArrayType(builder, value);
+  if (ViewsMemory(type.form)) ApplyArrayType(builder, value);
   if (type.form == Form::kConstant) value.literal = type.constant;
   for (const ValueType& item : type.items) value.items.push_back(Assemble(builder, item, next));
   return Make(std::move(value));
