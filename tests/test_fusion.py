@@ -222,6 +222,34 @@ def test_a_product_overflows_where_numpys_does(mode):
             assert_agrees(f, a)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    "expression",
+    ["a.sum()", "a.mean()", "(a * 1).sum()", "np.nansum(a)", "a.reshape(2, -1).sum(axis=1)"],
+)
+def test_a_sum_overflows_where_numpys_does(expression, dtype):
+    huge = np.finfo(dtype).max * dtype(0.75)
+    # Each pair cancels in a vector's lanes, but NumPy meets both positive terms first.
+    for length, mode in [(256, "warn"), (256, "ignore"), (4096, "warn")]:
+        f = jit_body("a", f"return {expression}")
+        a = np.zeros(length, dtype)
+        assert_native(f, a)
+        a[[0, 8]] = huge
+        a[[64, 72]] = -huge
+        with np.errstate(all="ignore"):
+            assert not np.isfinite(f.__wrapped__(a)).all()
+        with np.errstate(over=mode, invalid=mode):
+            assert_compiled(f, a)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_sum_of_tiny_or_large_terms_stays_native_and_exact(dtype):
+    f = jit_body("a", "return a.sum(), a.reshape(2, -1).sum(axis=0)")
+    info = np.finfo(dtype)
+    for term in (info.smallest_subnormal, -0.0, 2.0 ** (info.maxexp - 45)):
+        assert_native(f, np.full(256, term, dtype))
+
+
 @pytest.mark.parametrize("expression", ["a.T * 2 + a", "a + a.T * 2", "a - a.T * 2", "t + a"])
 @pytest.mark.parametrize("size", [20, 200])
 def test_a_reused_temporary_gives_the_result_its_order(expression, size):

@@ -17,6 +17,11 @@ using Role = Node::Role;
 constexpr size_t kFewNodes = 6;
 constexpr size_t kManyNodes = 40;
 
+// Whether a sum of floats overflows depends on its order, unless every term is still finite when
+// multiplied by this. Scaling by a power of two is exact, so the fast kernel sums the scaled terms,
+// and its test of the total is a test of them all.
+constexpr double kSumHeadroom = 0x1p40;
+
 Kind InMemory(Kind dtype) { return dtype == kNpBool ? interp::kUint8 : dtype; }
 
 class KernelWriter {
@@ -51,6 +56,9 @@ class KernelWriter {
   }
   [[nodiscard]] bool ReductionWarns() const {
     return loop_.reduces() && MayWarn(loop_.outputs[0].reduction, loop_.arrays[0], loop_.arrays[0]);
+  }
+  [[nodiscard]] bool SumsFloats() const {
+    return ReductionWarns() && loop_.outputs[0].reduction == "add";
   }
   [[nodiscard]] bool ReducesRows() const {
     return loop_.reduces() && variant_.StrideOf(0) == Stride::kZero;
@@ -186,8 +194,9 @@ class KernelWriter {
       if (ReducesRows()) carried.name = Get(w_.TypeOf(carried.dtype), total_);
     }
     if (!ReducesRows()) return;
-    const Vector total = Fold(carried, carried_lanes, 1);
+    Vector total = Fold(carried, carried_lanes, 1);
     if (ReductionWarns() && !variant_.is_precise) Suspect(total);
+    total = ScaledInFastSum(total, 1 / kSumHeadroom);
     Set(w_.TypeOf(total.dtype), arrays_[0].row, total.name);
   }
 
@@ -229,6 +238,18 @@ class KernelWriter {
     if (variant_.is_precise && ReductionWarns())
       NoteErrors(loop_.nodes.size(), reduction, {total, value}, result);
     return result;
+  }
+
+  Vector Scaled(const Vector& value, double factor) {
+    return w_.Binary("fmul", value, VectorWriter::Real(value.dtype, factor));
+  }
+  Vector ScaledInFastSum(const Vector& value, double factor) {
+    return SumsFloats() && !variant_.is_precise ? Scaled(value, factor) : value;
+  }
+
+  void RefuseHugeTerms(const Vector& terms) {
+    const Vector huge = w_.And(w_.IsFinite(terms), w_.IsInfinite(Scaled(terms, kSumHeadroom)));
+    found_.push_back({loop_.nodes.size(), {kRefused, huge}});
   }
 
   Vector FromMemory(const Vector& value, Kind dtype) {
@@ -291,14 +312,16 @@ class KernelWriter {
     }
     for (size_t i = 0; i < loop_.outputs.size(); ++i) {
       Vector value = values[loop_.outputs[i].node];
+      if (i == 0 && SumsFloats() && variant_.is_precise) RefuseHugeTerms(value);
       if (i == 0 && ReducesRows()) {
+        value = ScaledInFastSum(value, kSumHeadroom);
         Set(w_.TypeOf(value.dtype), total_,
             Combine({Get(w_.TypeOf(value.dtype), total_), value.dtype}, value).name);
         continue;
       }
       if (i == 0 && loop_.reduces()) {
         value = Combine(Load(0, column), value);
-        if (ReductionWarns() && !variant_.is_precise) Suspect(value);
+        if (ReductionWarns() && !variant_.is_precise) Suspect(ScaledInFastSum(value, kSumHeadroom));
       }
       if (variant_.saves_target) Save(column);
       Store(i, column, value);
