@@ -83,3 +83,4 @@ if(SEAMJIT_TESTS)
 endif()
 
 include(cmake/host.cmake)
+include(cmake/package.cmake)

@@ -15,7 +15,7 @@ if(SEAMJIT_TESTS)
   add_executable(seamjit_host_tests ${host_test_sources})
   target_include_directories(seamjit_host_tests SYSTEM PRIVATE "${DOCTEST_INCLUDE_DIR}")
   target_compile_definitions(seamjit_host_tests
-    PRIVATE SEAMJIT_PYTHON_EXECUTABLE="${Python_EXECUTABLE}")
+    PRIVATE SEAMJIT_PYTHON_EXECUTABLE="${Python_EXECUTABLE}" SEAMJIT_SITE_PACKAGES="${Python_SITEARCH}")
   target_compile_options(seamjit_host_tests PRIVATE -O0)
   target_link_libraries(seamjit_host_tests PRIVATE seamjit_host pybind11_headers
     -Wl,--push-state,--no-as-needed Python::Python -Wl,--pop-state)

@@ -6,6 +6,8 @@
 #include <string_view>
 
 #include "seamjit/error.h"
+#include "seamjit/interrupt.h"
+#include "seamjit/output.h"
 #include "seamjit/script.h"
 
 // The CMake target seamjit::host defines it as the Python whose environment holds the package.
@@ -36,6 +38,10 @@ class Host {
   // Each runs the script's top-level code. `name` is what tracebacks call it.
   Script load(const std::filesystem::path& path) const;
   Script load_string(std::string_view source, std::string_view name = "script") const;
+
+  // Sends `sink` what scripts write on any thread, unless an OutputCapture takes it. There is one
+  // sink for the process, and it stays until it is replaced. Null restores the standard streams.
+  void on_output(OutputSink sink) const;
 
  private:
   Host(const HostOptions& options, const char* default_python);

@@ -1,5 +1,6 @@
 #include "exec/faults.h"
 
+#include "exec/interrupt_shield.h"
 #include "exec/settings.h"
 #include "interp/frontend.h"
 
@@ -20,6 +21,7 @@ int RaiseLater(void* exception) {
 }  // namespace
 
 std::string Attempt(const std::function<void()>& work) {
+  const InterruptShield shield;
   try {
     work();
     return "";

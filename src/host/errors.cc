@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "exec/interrupt_shield.h"
 #include "host/text.h"
 
 namespace seamjit {
@@ -65,6 +66,7 @@ void RaiseError(const Error& error) {
 }  // namespace
 
 void ThrowPythonError() {
+  const exec::InterruptShield shield;
   const py::error_already_set raised;
   const py::object& exception = raised.value();
   if (raised.trace()) PyException_SetTraceback(exception.ptr(), raised.trace().ptr());

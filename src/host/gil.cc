@@ -1,5 +1,6 @@
 #include "host/gil.h"
 
+#include "exec/interrupt_shield.h"
 #include "exec/thread_state.h"
 #include "host/host_thread.h"
 #include "host/interpreter.h"
@@ -16,6 +17,7 @@ Gil::Gil() {
 SharedObject::~SharedObject() {
   if (object_ && IsRunning()) {
     const Gil gil;
+    const exec::InterruptShield shield;
     object_ = py::object();
   }
   object_.release();

@@ -67,8 +67,4 @@ HostThread& AdoptThisThread() {
   return *this_host_thread;
 }
 
-void ThrowIfInterrupted(HostThread& thread) {
-  if (thread.interrupted) throw Error("Cancelled", "the call was cancelled");
-}
-
 }  // namespace seamjit::host

@@ -30,7 +30,8 @@ void ImportOwnPackage() {
   dladdr(reinterpret_cast<void*>(&ImportOwnPackage), &library);
   const std::filesystem::path folder = std::filesystem::absolute(library.dli_fname).parent_path();
   const py::dict modules = py::module_::import("sys").attr("modules");
-  if (modules.contains("seamjit")) return;
+  // An editable install keeps the Python files elsewhere, and a plain import finds them.
+  if (modules.contains("seamjit") || !exists(folder / "__init__.py")) return;
   const py::module_ util = py::module_::import("importlib.util");
   const py::object spec =
       util.attr("spec_from_file_location")("seamjit", PathToPython(folder / "__init__.py"));
@@ -67,6 +68,8 @@ void ImportNumPy(int threads) {
 void LoadCompiler(const HostOptions& options) {
   const bool is_first_user = !py::module_::import("sys").attr("modules").contains("seamjit");
   if (host_module == nullptr) {
+    // An earlier Host may have missed a package that has been installed since.
+    py::module_::import("importlib").attr("invalidate_caches")();
     RequirePackage("numpy");
     RequirePackage("llvmlite");
     ImportNumPy(std::max(options.threads.value_or(1), 1));
@@ -141,6 +144,7 @@ void EnsureInterpreter(const HostOptions& options, const char* default_python) {
 }
 
 void ThrowShutDown() {
+  if (!was_shut_down) throw Error("RuntimeError", "Python is not running: make a Host first");
   throw Error("RuntimeError",
               "Python has been shut down, and NumPy cannot be loaded into it again");
 }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "host/errors.h"
+#include "host/host_thread.h"
 #include "host/interpreter.h"
 #include "host/script_state.h"
 #include "host/text.h"
@@ -15,6 +16,7 @@ namespace {
 
 // With None for `source`, the loader finds its own.
 void RunVersion(host::ScriptState& state, const py::object& source) {
+  host::ThrowIfInterrupted(host::ThisHostThread());
   host::SharedObject globals(state.loader.get().attr("run")(source, state.provided.get()));
   // The old globals go last, because their finalisers may call back into the script.
   std::swap(state.globals, globals);
@@ -22,6 +24,7 @@ void RunVersion(host::ScriptState& state, const py::object& source) {
 }
 
 std::shared_ptr<host::ScriptState> LoadScript(std::string name, const py::object& source) {
+  host::ThrowIfInterrupted(host::ThisHostThread());
   auto state = std::make_shared<host::ScriptState>();
   const py::object loader = py::module_::import("seamjit._scripts").attr("Loader");
   state->loader = host::SharedObject(loader(host::PathToPython(name), source.is_none()));
