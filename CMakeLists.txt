@@ -27,7 +27,7 @@ find_python_headers(eigen_headers eigency eigen)
 
 # Contraction into FMA would round differently from CPython.
 add_compile_options(-Wall -Wextra -ffp-contract=off -fno-semantic-interposition)
-include_directories(src)
+include_directories(src include)
 
 file(GLOB_RECURSE ir_sources CONFIGURE_DEPENDS src/ir/*.cc)
 add_library(seamjit_ir OBJECT ${ir_sources})

@@ -8,6 +8,8 @@
 #include "seamjit/error.h"
 #include "seamjit/interrupt.h"
 #include "seamjit/output.h"
+
+#include "seamjit/registration.h"
 #include "seamjit/script.h"
 
 // The CMake target seamjit::host defines it as the Python whose environment holds the package.
@@ -43,7 +45,27 @@ class Host {
   // sink for the process, and it stays until it is replaced. Null restores the standard streams.
   void on_output(OutputSink sink) const;
 
+  // Puts a function or lambda in the module that scripts import as `host`. It may be called on any
+  // thread that calls a script, with or without the GIL.
+  template <typename Callable>
+  void def(const std::string& name, Callable callable, Effects effects = Effects::kAny) const {
+    using Registered = detail::Registered<decltype(std::function(callable))>;
+    AddFunction(name, Registered::Describe(), effects, Registered::template Call<Callable>,
+                std::make_shared<Callable>(std::move(callable)));
+  }
+
+  // Lets scripts see these fields of a struct. Its NumPy dtype goes in the module `host`.
+  template <typename Struct, typename... Owners>
+  void record(const std::string& name, const Field<Owners>&... fields) const {
+    static_assert((std::is_same_v<Struct, Owners> && ...), "a field is not this struct's own");
+    AddRecord(name, typeid(Struct), sizeof(Struct), {fields...});
+  }
+
  private:
+  static void AddFunction(const std::string& name, detail::Signature signature, Effects effects,
+                          detail::Thunk thunk, std::shared_ptr<void> function);
+  static void AddRecord(const std::string& name, const std::type_info& type, size_t size,
+                        const std::vector<detail::Field>& fields);
   Host(const HostOptions& options, const char* default_python);
 };
 

@@ -1,8 +1,10 @@
 """Loads the scripts of a C++ host."""
 
 import atexit
+import functools
 import importlib
 import importlib.util
+import inspect
 import io
 import itertools
 import linecache
@@ -10,9 +12,12 @@ import os
 import sys
 import traceback
 import weakref
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+from seamjit import JitFunction, jit
 
 # The frontend reads a script's source from this global, so no edit or reload can take it away.
 _LINES = "__seamjit_lines__"
@@ -66,6 +71,19 @@ class Loader:
     def _publish(self, module: ModuleType) -> None:
         sys.modules[self._module_name] = module
         _show_in_tracebacks(vars(module))
+
+
+def jit_for_handle(function: Callable[..., Any], arity: int, name: str) -> JitFunction[..., Any]:
+    """Return a jitted function of the handle's own, which takes `arity` arguments."""
+    if inspect.isfunction(function):
+        try:
+            inspect.signature(function, follow_wrapped=False).bind(*range(arity))
+        except TypeError as error:
+            message = f"{name}() cannot take the handle's {arity} arguments: {error}"
+            raise TypeError(message) from None
+    elif not isinstance(function, JitFunction):
+        function = functools.partial(function)
+    return jit(function)
 
 
 def prepare_traceback(error: BaseException) -> None:

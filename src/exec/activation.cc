@@ -22,6 +22,16 @@ bool HasSameWords(const Input& input, PyObject* value, const Word* inputs) {
          std::memcmp(now.data(), before, now.size() * sizeof(Word)) == 0;
 }
 
+bool MoveIntoCopy(const Activation& activation, const Recipe& recipe) try {
+  const auto [parameters, arguments, loans] = activation.lender;
+  if (!*loans) loans->emplace(*parameters, arguments, activation.thread);
+  (*loans)->MoveIntoCopy(recipe.type, activation.words + recipe.first_word);
+  return true;
+} catch (const std::exception&) {
+  PyErr_NoMemory();
+  return false;
+}
+
 }  // namespace
 
 void Activation::CheckInputs(bool with_headers) {
@@ -54,6 +64,13 @@ void Activation::Suspend(const ResumePoint& point) {
   made.reserve(point.recipes.size());
   std::vector<PyObject*> items;
   for (const Recipe& recipe : point.recipes) {
+    if (lender.loans != nullptr && IsOnLoan(recipe.type, words + recipe.first_word)) {
+      if (!MoveIntoCopy(*this, recipe)) {
+        made.emplace_back();
+        keep_first_exception();
+        continue;
+      }
+    }
     items.clear();
     for (const int item : recipe.items) items.push_back(made[item] ? made[item].ptr() : Py_None);
     made.push_back(Steal(interp::Box(recipe.type, words + recipe.first_word, items)));

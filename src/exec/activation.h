@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "exec/codegen/abi.h"
+#include "exec/gil_state.h"
+#include "exec/loans.h"
 #include "exec/region_spec.h"
 #include "exec/thread_state.h"
 
@@ -28,9 +30,20 @@ struct Departure {
   int site = ir::kNone;
 };
 
+// The call from C++ whose arrays machine code is using in place, if any.
+struct Lender {
+  const ForeignType* parameters = nullptr;
+  const Word* arguments = nullptr;
+  std::optional<Loans>* loans = nullptr;
+};
+
 struct Activation : NativeContext {
-  Activation(const RegionSpec& spec, ThreadState& thread, Departure& departure)
-      : NativeContext{}, spec(spec), thread(thread), departure(departure) {}
+  Activation(const RegionSpec& spec, ThreadState& thread, Departure& departure, GilState& gil)
+      : NativeContext{}, spec(spec), thread(thread), departure(departure), gil(gil) {}
+
+  void HoldGil() {
+    if (gil.Hold()) CheckInputs(true);
+  }
 
   // Sets `stale` if an input has changed. Array headers can only change when a script runs.
   void CheckInputs(bool with_headers);
@@ -44,6 +57,8 @@ struct Activation : NativeContext {
   const RegionSpec& spec;
   ThreadState& thread;
   Departure& departure;
+  GilState& gil;
+  Lender lender;
   PyObject** input_values = nullptr;
   int64_t fuel_spent = 0;  // Before the latest refuelling.
   bool stale = false;      // Python raised, or broke an assumption.

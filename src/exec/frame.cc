@@ -24,7 +24,12 @@ constexpr int64_t kNativeOpsPerOp = 4096;
 constexpr uint32_t kHeadersPerSafepoint = 256;
 
 PyObject* ResumeCallee(PyObject* capsule, PyObject* /*unused*/) {
-  auto& departure = *static_cast<Departure*>(PyCapsule_GetPointer(capsule, nullptr));
+  return ResumeOutermost(*static_cast<Departure*>(PyCapsule_GetPointer(capsule, nullptr)));
+}
+
+}  // namespace
+
+PyObject* ResumeOutermost(Departure& departure) {
   ThreadState& thread = ThisThread();
   if (!thread.HasStack()) {
     return PyErr_Format(PyExc_RecursionError, "maximum recursion depth exceeded");
@@ -33,8 +38,6 @@ PyObject* ResumeCallee(PyObject* capsule, PyObject* /*unused*/) {
   std::vector<PyObject*> registers(unit.plan.register_count);
   return Frame(unit, registers.data(), thread).Resume(departure);
 }
-
-}  // namespace
 
 Frame::Frame(Unit& unit, PyObject** registers, ThreadState& thread)
     : unit_(unit),

@@ -51,4 +51,7 @@ class Frame {
   uint32_t header_visits_ = 0;
 };
 
+// Makes a frame for the last of `departure`'s, and runs it to its end.
+PyObject* ResumeOutermost(Departure& departure);
+
 }  // namespace seamjit::exec

@@ -159,6 +159,8 @@ PyTypeObject* JitFunctionType() {
   return type;
 }
 
+bool IsEnabled(const JitFunction& function) { return function.vectorcall != Forward; }
+
 PyObject* NewStandIn(PyObject* function, Unit& unit) {
   PyObject* object = JitFunctionType()->tp_alloc(JitFunctionType(), 0);
   if (object == nullptr) return nullptr;

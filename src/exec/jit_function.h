@@ -24,6 +24,9 @@ inline JitFunction* AsJitFunction(PyObject* object) {
   return reinterpret_cast<JitFunction*>(object);
 }
 
+// False under SEAMJIT_DISABLE.
+bool IsEnabled(const JitFunction& function);
+
 // A callable that runs a helper as a graph. Null with an exception set on failure.
 PyObject* NewStandIn(PyObject* function, Unit& unit);
 

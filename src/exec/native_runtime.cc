@@ -11,6 +11,7 @@
 #include "exec/activation.h"
 #include "exec/array_pool.h"
 #include "exec/array_runtime.h"
+#include "exec/foreign_runtime.h"
 #include "exec/generic_op.h"
 #include "exec/settings.h"
 #include "exec/switch_dispatch.h"
@@ -40,6 +41,7 @@ void Release(Activation* activation, PyObject* object) {
 
 void Exit(Activation* activation, int64_t graph, int64_t snapshot, int64_t blame,
           int64_t release_count) {
+  activation->HoldGil();
   Departure& departure = activation->departure;
   if (departure.frames.empty()) {
     departure.site = static_cast<int>(blame / kBlameSiteFactor);
@@ -58,14 +60,23 @@ bool SparesCheck(Activation* activation) {
   return false;
 }
 
-bool Safepoint(Activation* activation, int64_t site_number) {
-  activation->fuel_spent += kFuel;
-  activation->fuel = kFuel;
-  return activation->Serve(static_cast<int>(site_number));
+bool Safepoint(Activation* activation, int64_t site_number, int64_t frees_gil) {
+  // Taking the GIL back from a busy thread takes 5 ms, so the stretches between are longer.
+  constexpr int64_t kFuelWithoutGil = 8 * kFuel;
+  activation->gil.Hold();
+  activation->fuel = frees_gil != 0 ? kFuelWithoutGil : kFuel;
+  activation->fuel_spent += activation->fuel;
+  if (!activation->Serve(static_cast<int>(site_number))) return false;
+  if (frees_gil != 0) activation->gil.Release();
+  return true;
 }
+
+void HoldGil(Activation* activation, int64_t /*unused*/) { activation->HoldGil(); }
 
 PyObject* Box(Activation* activation, int64_t type_number) {
   const interp::ValueType& type = activation->spec.types[type_number];
+  // Python must see a copy, which the exit makes.
+  if (activation->lender.loans != nullptr && IsOnLoan(type, activation->words)) return nullptr;
   PyObject** items = type.items.empty() ? nullptr : Objects(activation->words + WordCount(type));
   PyObject* boxed = interp::Box(type, activation->words, {items, type.items.size()});
   if (boxed == nullptr) PyErr_Clear();
@@ -276,6 +287,9 @@ std::span<const Symbol> RuntimeSymbols() {
       {"seamjit_rt_is_spare", Address(IsSpare)},
       {"seamjit_rt_enter_call", Address(EnterCall)},
       {"seamjit_rt_leave_call", Address(LeaveCall)},
+      {"seamjit_rt_hold_gil", Address(HoldGil)},
+      {"seamjit_rt_foreign", Address(RunForeign)},
+      {"seamjit_rt_foreign_pure", Address(RunForeignPure)},
       {"seamjit_rt_array_new", Address(NewArray)},
       {"seamjit_rt_fused", Address(RunFused)},
       {"seamjit_rt_ufunc", Address(RunUfunc)},

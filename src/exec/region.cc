@@ -12,10 +12,13 @@
 namespace seamjit::exec {
 namespace {
 
-// The most that one rt.unbox or rt.ufunc writes, beyond the words that the graph reads back.
+// The most that one call of the runtime writes, beyond the words that the graph reads back.
 size_t MostUnboxedWords(const RegionSpec& spec) {
   int most = 8;
   for (const interp::ValueType& type : spec.types) most = std::max(most, interp::TotalWords(type));
+  for (const ForeignCall& call : spec.foreign_calls) {
+    most = std::max(most, static_cast<int>(call.function->signature.result.words));
+  }
   return most;
 }
 
@@ -35,7 +38,8 @@ LlvmModule Optimise(const RegionSpec& spec, ir::PassContext context) {
 Region::Region(RegionSpec spec, const LlvmModule& module)
     : spec_(std::move(spec)),
       fingerprint_(std::hash<std::string>{}(module.text)),
-      code_(module.text, RuntimeSymbols()) {
+      code_(module.text, RuntimeSymbols()),
+      starts_without_gil_(module.starts_without_gil) {
   int word = 0;
   for (size_t held = 0; held < spec_.entry_types.size(); ++held) {
     if (spec_.entry_types[held].form == interp::Form::kUntouched) continue;
@@ -60,7 +64,7 @@ void Region::FindArrays(const interp::ValueType& type, bool is_input, int& word)
   for (const interp::ValueType& item : type.items) FindArrays(item, is_input, word);
 }
 
-bool Region::ArraysAreApart(const Word* words, const Word* inputs) const {
+bool Region::SpansAreApart(const Word* words, const Word* inputs) const {
   auto* spans = static_cast<MemorySpan*>(alloca((arrays_.size() + 1) * sizeof(MemorySpan)));
   for (size_t i = 0; i < arrays_.size(); ++i) {
     const EntryArray& array = arrays_[i];
@@ -87,6 +91,12 @@ bool Region::Read(PyObject* const* registers, Word* words, Word* inputs, PyObjec
       return false;
     }
   }
+  if (!ReadInputs(registers, inputs, values) || !ArraysAreApart(words, inputs)) return false;
+  if (commit) unboxer.Commit();
+  return true;
+}
+
+bool Region::ReadInputs(PyObject* const* registers, Word* inputs, PyObject** values) const {
   for (size_t i = 0; i < spec_.inputs.size(); ++i) {
     const Input& input = spec_.inputs[i];
     values[i] = input.Fetch(values, registers);
@@ -97,8 +107,7 @@ bool Region::Read(PyObject* const* registers, Word* words, Word* inputs, PyObjec
             : interp::Unboxer(inputs + input.first_word).Read(input.type, values[i]);
     if (!matches) return false;
   }
-  if (!arrays_.empty() && !ArraysAreApart(words, inputs)) return false;
-  if (commit) unboxer.Commit();
+
   return true;
 }
 
@@ -119,21 +128,27 @@ Region::Outcome Region::Run(PyObject** registers, ThreadState& thread, PyObject*
   for (size_t i = 0; i < input_count; ++i) Py_INCREF(values[i]);
   for (const Register held : passed_) Py_CLEAR(registers[held]);
 
-  Activation activation(spec_, thread, departure);
+  GilState gil;
+  Activation activation(spec_, thread, departure, gil);
+  const bool returned = Enter(activation, words, inputs, values);
+  gil.Hold();
+  if (returned) result = static_cast<PyObject*>(words[0].pointer);
+  for (size_t i = 0; i < input_count; ++i) Py_DECREF(values[i]);
+  return returned ? Outcome::kReturned : Outcome::kLeft;
+}
+
+bool Region::Enter(Activation& activation, Word* words, const Word* inputs, PyObject** values) {
   static_cast<NativeContext&>(activation) = {
       kFuel, words, inputs, reinterpret_cast<void* const*>(spec_.constants.data())};
   activation.input_values = values;
   const bool returned = code_.entry()(&activation);
+  ThreadState& thread = activation.thread;
   (spec_.gain > 0 ? thread.native_work : thread.generic_work) +=
       activation.fuel_spent + activation.array_work + kFuel - activation.fuel;
-  TrimArrayPool();
-  if (returned) {
-    result = static_cast<PyObject*>(words[0].pointer);
-  } else if (!activation.forced) {
-    Learn(activation);
-  }
-  for (size_t i = 0; i < input_count; ++i) Py_DECREF(values[i]);
-  return returned ? Outcome::kReturned : Outcome::kLeft;
+  if (activation.array_work != 0 || activation.fuel_spent != 0) activation.gil.Hold();
+  if (activation.gil.IsHeld()) TrimArrayPool();
+  if (!returned && !activation.forced) Learn(activation);
+  return returned;
 }
 
 void Region::Learn(const Activation& activation) {

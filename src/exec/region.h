@@ -25,6 +25,15 @@ class Region {
   Outcome Run(PyObject** registers, ThreadState& thread, PyObject*& result, Departure& departure);
   bool Accepts(PyObject* const* registers) const;
 
+  // The steps of Run, for a caller that has no registers. Only ReadInputs needs the GIL.
+  bool ReadInputs(PyObject* const* registers, Word* inputs, PyObject** values) const;
+  [[nodiscard]] bool ArraysAreApart(const Word* words, const Word* inputs) const {
+    return arrays_.empty() || SpansAreApart(words, inputs);
+  }
+  bool Enter(Activation& activation, Word* words, const Word* inputs, PyObject** values);
+
+  [[nodiscard]] size_t word_count() const { return word_count_; }
+  [[nodiscard]] bool starts_without_gil() const { return starts_without_gil_; }
   [[nodiscard]] const RegionSpec& spec() const { return spec_; }
   [[nodiscard]] size_t fingerprint() const { return fingerprint_; }
 
@@ -41,12 +50,13 @@ class Region {
   void FindArrays(const interp::ValueType& type, bool is_input, int& word);
   bool Read(PyObject* const* registers, Word* words, Word* inputs, PyObject** values,
             bool commit) const;
-  [[nodiscard]] bool ArraysAreApart(const Word* words, const Word* inputs) const;
+  [[nodiscard]] bool SpansAreApart(const Word* words, const Word* inputs) const;
   void Learn(const Activation& activation);
 
   const RegionSpec spec_;
   const size_t fingerprint_;
   const MachineCode code_;
+  const bool starts_without_gil_;
   size_t word_count_;
   std::vector<Register> passed_;  // The registers that machine code takes over.
   std::vector<EntryArray> arrays_;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "exec/array_kernels.h"
+#include "exec/foreign_function.h"
 #include "exec/inputs.h"
 #include "exec/program.h"
 
@@ -53,6 +54,11 @@ struct UfuncLoop {
   int index = 0;
 };
 
+struct ForeignCall {
+  const ForeignFunction* function;
+  int site;
+};
+
 struct RegionSpec {
   std::vector<ir::Graph> graphs;  // The region itself, then the recursive functions that it calls.
   std::vector<std::vector<ResumePoint>> resume_points;  // By graph, then snapshot.
@@ -64,6 +70,8 @@ struct RegionSpec {
   std::vector<int> fallback_sites;  // Those that CPython does on the fast path.
   std::vector<interp::ValueType> types;
   std::vector<UfuncLoop> ufunc_loops;
+  std::vector<ForeignCall> foreign_calls;
+  const ForeignType* foreign_result = nullptr;  // Of a function that C++ calls directly.
   std::vector<ArrayKernel> kernels;
   std::vector<std::shared_ptr<fusion::FusedLoop>> fused_loops;
   std::set<int> written_alias_sets;

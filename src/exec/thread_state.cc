@@ -24,7 +24,7 @@ void ThreadState::FindStackLimit() {
 }
 
 ThreadState& ThisThread() {
-  static thread_local ThreadState state;
+  static constinit thread_local ThreadState state;
   return state;
 }
 

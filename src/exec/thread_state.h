@@ -5,15 +5,18 @@
 
 namespace seamjit::exec {
 
+class Loans;
+
 // Work is counted in ops and elements, never timed, so that a rerun takes the same decisions.
 struct ThreadState {
   int64_t generic_work = 0;
   int64_t native_work = 0;  // In regions that beat CPython.
   // generic_work at the latest compilation. Earlier work no longer argues for another.
   int64_t settled_work = 0;
-  int call_depth = 0;     // Graphs that the executor is running.
-  int loop_depth = 0;     // Loops around the calls that led here.
-  int64_t reentries = 0;  // Times that the C++ host has entered Python.
+  int call_depth = 0;      // Graphs that the executor is running.
+  int loop_depth = 0;      // Loops around the calls that led here.
+  int64_t reentries = 0;   // Times that the C++ host has entered Python.
+  Loans* loans = nullptr;  // Of the call from C++ that is running, once Python has seen one.
   uintptr_t stack_limit = 0;
 
   // Whether the C stack has `bytes` left, beyond a reserve for the Python code that we call.

@@ -38,29 +38,12 @@ void BlameReboundNumbers(const EntryPoint& entry, PyObject* const* registers) {
   }
 }
 
-bool IsWorthCompiling(const EntryPoint& entry, const RegionSpec& spec) {
-  if (settings.warmup == 0) return spec.has_numeric_work;
-  if (spec.has_numeric_work && spec.gain > 0) return true;
-  // A running loop cannot go back to the original, and machine code still beats the executor.
-  return entry.loop != ir::kNone && entry.fruitless_attempts >= 3;
-}
-
 // Whether a new version was installed.
-bool TryCompile(Unit& unit, EntryPoint& entry, PyObject* const* registers,
-                interp::Operands arguments) {
-  BlameReboundNumbers(entry, registers);
-  RegionSpec spec = Specialise(unit, entry, registers);
-  if (!IsWorthCompiling(entry, spec)) {
-    const bool loops_repay = unit.native_work > unit.generic_work;
-    if (entry.loop == ir::kNone && settings.warmup != 0 && !loops_repay && !unit.program.strict) {
-      unit.bypassed.push_back(HashOfTypes(arguments));
-    }
-    return false;
-  }
+bool Install(Unit& unit, EntryPoint& entry, RegionSpec spec, const TakesValues& takes_values) {
   const LlvmModule module = Optimise(spec, {});
   std::shared_ptr<Region> outdated;
-  for (const auto& region : entry.versions) {
-    if (!outdated && region->Accepts(registers)) outdated = region;
+  for (const auto& region : std::vector(entry.versions)) {
+    if (!outdated && takes_values(region)) outdated = region;
   }
   if (outdated && outdated->fingerprint() == std::hash<std::string>{}(module.text) &&
       outdated->spec().types == spec.types &&
@@ -77,9 +60,20 @@ bool TryCompile(Unit& unit, EntryPoint& entry, PyObject* const* registers,
 
 }  // namespace
 
+bool IsWorthCompiling(const EntryPoint& entry, const RegionSpec& spec) {
+  if (settings.warmup == 0) return spec.has_numeric_work;
+  if (spec.has_numeric_work && spec.gain > 0) return true;
+  // A running loop cannot go back to the original, and machine code still beats the executor.
+  return entry.loop != ir::kNone && entry.fruitless_attempts >= 3;
+}
+
+bool MayCompile(const Unit& unit, const EntryPoint& entry) {
+  return !unit.program.is_frozen && !entry.compiling && entry.attempts < kMaxAttempts &&
+         unit.program.stats.compilations < settings.max_compilations;
+}
+
 bool IsHot(const Unit& unit, const EntryPoint& entry, const ThreadState& thread) {
-  if (entry.compiling || entry.attempts >= kMaxAttempts) return false;
-  if (unit.program.stats.compilations >= settings.max_compilations) return false;
+  if (!MayCompile(unit, entry)) return false;
   if (unit.program.strict && AwaitsStrictCheck(unit, entry)) return false;
   if (settings.warmup == 0) {
     return entry.attempts == 0 || entry.heat >= (int64_t{1} << (2 * entry.fruitless_attempts));
@@ -95,12 +89,31 @@ bool IsHot(const Unit& unit, const EntryPoint& entry, const ThreadState& thread)
 
 void Compile(Unit& unit, EntryPoint& entry, PyObject* const* registers, interp::Operands arguments,
              ThreadState& thread) {
+  const auto specialise = [&]() -> std::optional<RegionSpec> {
+    RegionSpec spec = Specialise(unit, entry, registers);
+    if (IsWorthCompiling(entry, spec)) return spec;
+    const bool loops_repay = unit.native_work > unit.generic_work;
+    if (entry.loop == ir::kNone && settings.warmup != 0 && !loops_repay && !unit.program.strict) {
+      unit.bypassed.push_back(HashOfTypes(arguments));
+    }
+    return std::nullopt;
+  };
+  const auto takes_registers = [&](const auto& region) { return region->Accepts(registers); };
+  AddVersion(unit, entry, registers, specialise, takes_registers, thread);
+}
+
+void AddVersion(Unit& unit, EntryPoint& entry, PyObject* const* registers,
+                const std::function<std::optional<RegionSpec>()>& specialise,
+                const TakesValues& takes_values, ThreadState& thread) {
   constexpr int kMaxBackoff = 20;
   bool installed = false;
   entry.compiling = true;
   if (thread.HasStack(kStackToCompile)) {
-    const std::string fault =
-        Attempt([&] { installed = TryCompile(unit, entry, registers, arguments); });
+    const std::string fault = Attempt([&] {
+      BlameReboundNumbers(entry, registers);
+      std::optional<RegionSpec> spec = specialise();
+      installed = spec && Install(unit, entry, *std::move(spec), takes_values);
+    });
     if (!fault.empty()) unit.program.last_fault = fault;
   }
   entry.compiling = false;

@@ -23,6 +23,11 @@ constexpr int64_t kTupleItems = offsetof(PyTupleObject, ob_item);
 constexpr int64_t kFunctionCode = offsetof(PyFunctionObject, func_code);
 constexpr int64_t kFunctionGlobals = offsetof(PyFunctionObject, func_globals);
 constexpr int64_t kFunctionClosure = offsetof(PyFunctionObject, func_closure);
+constexpr int64_t kFunctionDefaults = offsetof(PyFunctionObject, func_defaults);
+constexpr int64_t kFunctionKeywordDefaults = offsetof(PyFunctionObject, func_kwdefaults);
+// A context's immutable mapping follows its link to the previous context.
+constexpr int64_t kContextVariables = sizeof(PyObject) + sizeof(PyObject*);
+
 constexpr int64_t kArrayData = offsetof(PyArrayObject_fields, data);
 constexpr int64_t kArrayRank = offsetof(PyArrayObject_fields, nd);
 constexpr int64_t kArrayShape = offsetof(PyArrayObject_fields, dimensions);
@@ -79,16 +84,45 @@ inline int RecursionHeadroom() {
 #endif
 }
 
-// A number that changes whenever the dict does, or 0 where CPython keeps none.
-inline uint64_t VersionOf([[maybe_unused]] PyObject* dict) {
+// A number that changes whenever the dict does, or null where CPython keeps none.
+inline const uint64_t* VersionAddress([[maybe_unused]] PyObject* dict) {
 #if PY_VERSION_HEX >= 0x030E0000
-  return 0;
+  return nullptr;
 #else
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-  return reinterpret_cast<PyDictObject*>(dict)->ma_version_tag;
+  return &reinterpret_cast<PyDictObject*>(dict)->ma_version_tag;
 #pragma GCC diagnostic pop
 #endif
+}
+
+// The same number, or 0.
+inline uint64_t VersionOf(PyObject* dict) {
+  const uint64_t* version = VersionAddress(dict);
+  return version != nullptr ? *version : 0;
+}
+
+// This thread's state if it holds the GIL, and otherwise some other value.
+inline PyThreadState* RunningThread() {
+#if PY_VERSION_HEX >= 0x030D0000
+  return PyThreadState_GetUnchecked();
+#else
+  return _PyThreadState_UncheckedGet();
+#endif
+}
+
+// Enough of an array for unboxing to read. It is no object, and needs no GIL.
+inline PyArrayObject_fields HeaderOnly(PyArray_Descr* dtype, void* data, int rank,
+                                       const npy_intp* extents_and_strides, bool writable) {
+  PyArrayObject_fields header = {};
+  header.ob_base.ob_type = &PyArray_Type;
+  header.data = static_cast<char*>(data);
+  header.nd = rank;
+  header.dimensions = const_cast<npy_intp*>(extents_and_strides);
+  header.strides = header.dimensions + rank;
+  header.descr = dtype;
+  header.flags = NPY_ARRAY_ALIGNED | (writable ? NPY_ARRAY_WRITEABLE : 0);
+  return header;
 }
 
 }  // namespace seamjit::interp

@@ -1,16 +1,10 @@
-// The unit in which unboxed values pass between machine code and the runtime.
+// Machine words, which the C++ host's public headers share.
 #pragma once
 
-#include <cstdint>
+#include "seamjit/detail/word.h"
 
 namespace seamjit::interp {
 
-// A bool is 0 or 1, an f32 fills the low four bytes, and an i128 takes two words, low one first.
-union Word {
-  int64_t integer;
-  double real;
-  float single;
-  void* pointer;
-};
+using detail::Word;
 
 }  // namespace seamjit::interp

@@ -26,6 +26,7 @@ constexpr Effects kTerminator = 1U << 21U;
 constexpr Effects kBorrowed = 1U << 22U;  // An object result outlives the graph's run.
 constexpr Effects kConsumes = 1U << 23U;  // Takes over a reference to each object operand.
 constexpr Effects kCallsRuntime = 1U << 24U;
+constexpr Effects kWithoutGil = 1U << 25U;  // Takes the GIL itself, if it comes to need it.
 
 constexpr Effects kRuntime = kCallsRuntime | Writes(kWords);
 // Unknown Python may touch anything that has escaped.

@@ -10,6 +10,7 @@
 #include "ir/passes/fold.h"
 #include "ir/passes/hoist_guards.h"
 #include "ir/passes/hoist_safepoints.h"
+#include "ir/passes/hold_gil.h"
 #include "ir/passes/insert_releases.h"
 #include "ir/passes/interpret_to_execute.h"
 #include "ir/passes/pin_effects.h"
@@ -59,8 +60,10 @@ constexpr auto kPipeline = std::to_array<Pass>({
     {"thin-safepoints", Level::kSpecialised, ThinSafepoints},
     // After hoisting, which needs the loop.entry markers.
     {"remove-dead", Level::kSpecialised, RemoveDead},
-    // Last: it depends on the final lifetimes.
+    // Late: it depends on the final lifetimes.
     {"insert-releases", Level::kSpecialised, InsertReleases},
+    // Last: counting references needs the GIL too.
+    {"hold-gil", Level::kSpecialised, HoldGil},
 });
 
 void Check(const Graph& graph, std::string_view when, std::string_view pass) {

@@ -25,7 +25,7 @@ constexpr const char* kEntrySymbol = "seamjit_entry";
 //   R    seamjit_rt_<name>(NativeContext*, int64_t number)   for op rt.<name>
 //   void seamjit_retain(void* object)                        both accept null
 //   void seamjit_release(NativeContext*, void* object)
-//   bool seamjit_safepoint(NativeContext*, int64_t site)     refuels; false means exit
+//   bool seamjit_safepoint(NativeContext*, int64_t site, int64_t frees_gil)   false means exit
 //   bool seamjit_spares_check(NativeContext*)                in tests only; false means exit
 //   void seamjit_exit(NativeContext*, int64_t graph, int64_t snapshot, int64_t blame, int64_t
 //   releases)

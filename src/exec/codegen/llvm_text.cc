@@ -13,6 +13,7 @@
 #include "exec/codegen/value_ops.h"
 #include "exec/settings.h"
 #include "ir/cfg.h"
+#include "ir/passes/hold_gil.h"
 
 namespace seamjit::exec {
 namespace {
@@ -24,8 +25,8 @@ using ir::ValueId;
 
 // Keeps the integer registers, so that a loop need not give any up for a call it seldom makes.
 constexpr std::string_view kRefuelThunk = R"(
-define internal preserve_mostcc i1 @refuel(ptr %context, i64 %site) noinline nounwind optnone {
-  %go_on = call zeroext i1 @seamjit_safepoint(ptr %context, i64 %site)
+define internal preserve_mostcc i1 @refuel(ptr %context, i64 %site, i64 %frees) noinline nounwind optnone {
+  %go_on = call zeroext i1 @seamjit_safepoint(ptr %context, i64 %site, i64 %frees)
   ret i1 %go_on
 })";
 
@@ -139,6 +140,7 @@ class FunctionWriter {
     switch (op.code) {
       case Opcode::kConst:
       case Opcode::kLoopEntry:
+      case Opcode::kGilFree:
         return;
       case Opcode::kUnbound:
         return LoadWord(id, "%constants", 0, module_.Invariant());
@@ -265,7 +267,7 @@ class FunctionWriter {
 
   void WriteSafepoint(ValueId id) {
     const ir::Op& op = graph_.ops[id];
-    module_.Declare("zeroext i1", "seamjit_safepoint", "ptr, i64");
+    module_.Declare("zeroext i1", "seamjit_safepoint", "ptr, i64, i64");
     module_.Define("refuel", kRefuelThunk);
     const std::string fuel = Compute("load i64, ptr %fuel");
     const std::string left = Compute("sub i64 ", fuel, ", ", Value(op.operands[0]));
@@ -273,8 +275,8 @@ class FunctionWriter {
     Line("br i1 ", Compute("icmp sgt i64 ", left, ", 0"), ", label %after", id, ", label %refuel",
          id, module_.RarelyTakes(1));
     StartBlock(Concat("refuel", id));
-    const std::string go_on =
-        Compute("call preserve_mostcc i1 @refuel(ptr %context, i64 ", op.exit.site, ")");
+    const std::string go_on = Compute("call preserve_mostcc i1 @refuel(ptr %context, i64 ",
+                                      op.exit.site, ", i64 ", op.number, ")");
     LoadFuel();
     ExitUnless(go_on, id);
   }
@@ -337,7 +339,9 @@ LlvmModule EmitLlvm(std::span<const ir::Graph> graphs) {
     text += FunctionWriter(graphs[number], number, module).Write();
   }
   text += module.Text();
-  return {.text = std::move(text), .word_count = module.word_count()};
+  return {.text = std::move(text),
+          .word_count = module.word_count(),
+          .starts_without_gil = ir::StartsWithoutGil(graphs[0])};
 }
 
 }  // namespace seamjit::exec

@@ -11,6 +11,7 @@ namespace seamjit::exec {
 struct LlvmModule {
   std::string text;
   size_t word_count = 0;  // The most words that any op reads or writes.
+  bool starts_without_gil = false;
 };
 
 // The module's entry point runs graphs[0].

@@ -49,7 +49,8 @@ bool IsImmutable(PyObject* object) {
 // What has a native meaning only because of which object it is.
 bool IsKnownByIdentity(PyObject* object) {
   return PyModule_CheckExact(object) || PyType_Check(object) || PyArray_DescrCheck(object) ||
-         !NameOfCallable(object).empty() || fusion::IsSpecialFunction(object);
+         !NameOfCallable(object).empty() || fusion::IsSpecialFunction(object) ||
+         ForeignFunction::Of(object) != nullptr;
 }
 
 bool IsFunctionTable(PyObject* object) {

@@ -13,6 +13,7 @@
 #include "exec/specialize/array_segments.h"
 #include "exec/specialize/array_selection.h"
 #include "exec/specialize/array_views.h"
+#include "exec/specialize/foreign.h"
 #include "exec/specialize/iterators.h"
 #include "exec/specialize/linear_algebra.h"
 #include "exec/specialize/list_displays.h"
@@ -234,6 +235,9 @@ Ref CallBuiltin(Tracer& t, const std::vector<std::string>& keywords) {
   if (const auto found = table.find(name); found != table.end()) return found->second(t, arguments);
   if (callee->Is(Form::kConstant) && fusion::IsSpecialFunction(callee->constant)) {
     return CallUfuncOnArrays(t, reinterpret_cast<PyUFuncObject*>(callee->constant), arguments);
+  }
+  if (const ForeignFunction* foreign = ForeignFunction::Of(callee->constant)) {
+    return CallForeign(t, *foreign, arguments);
   }
   if (name.starts_with("math.")) return CallOtherMathFunction(t, arguments);
   if (name.starts_with("numpy.") && PyObject_TypeCheck(callee->constant, &PyUFunc_Type) != 0) {

@@ -33,11 +33,10 @@ Ref ClosureCell(Tracer& t, const Value& function, int index) {
                            offsets::kTupleItems + (8L * index), "ptr"));
 }
 
-// The callee's parameters, from the operands after the first. Nothing if CPython must bind them.
-std::optional<Refs> BindArguments(Tracer& t, const Step& step, const Unit& unit,
+// The callee's parameters. Nothing if CPython must bind them.
+std::optional<Refs> BindArguments(Tracer& t, const Refs& arguments,
+                                  const std::vector<std::string>& keys, const Unit& unit,
                                   const Value& function) {
-  const std::vector<std::string>& keys = t.frame().unit->graph().ops[step.op].keys;
-  const Refs arguments(t.state.operands.begin() + 1, t.state.operands.end());
   const std::vector<std::string_view> keywords(keys.begin(), keys.end());
   const std::optional<Binding> binding =
       unit.signature.Bind(arguments.size() - keys.size(), keywords);
@@ -57,6 +56,13 @@ std::optional<Refs> BindArguments(Tracer& t, const Step& step, const Unit& unit,
     parameters.push_back(MakeGroup(Form::kTuple, rest));
   }
   return parameters;
+}
+
+// The same, from the operands after the first.
+std::optional<Refs> BindArguments(Tracer& t, const Step& step, const Unit& unit,
+                                  const Value& function) {
+  return BindArguments(t, {t.state.operands.begin() + 1, t.state.operands.end()},
+                       t.frame().unit->graph().ops[step.op].keys, unit, function);
 }
 
 FrameState NewFrame(Tracer& t, Unit& unit, int caller, Refs parameters, const Refs& cells) {
@@ -221,6 +227,16 @@ std::optional<Ref> CallFunction(Tracer& t, const Step& step) {
     if (std::optional<Ref> result = CallKnown(t, step, callee)) return result;
   }
   return CallSeen(t, step, callee);
+}
+
+void EnterWithArguments(Tracer& t, Unit& unit, PyObject* object, const Refs& arguments) {
+  t.site = t.knowledge.SiteNumber(unit, {}, kNone);
+  const Ref function = FixedObject(t, object);
+  const bool has_its_code =
+      AssumeIdentity(t, function.get(), {.source = Source::kCode}) == unit.code.ptr();
+  const std::optional<Refs> parameters = BindArguments(t, arguments, {}, unit, *function);
+  if (!has_its_code || !parameters) throw Unsupported("Python must bind its arguments");
+  t.state.frames = {NewFrame(t, unit, kNone, *parameters, ClosureCells(t, unit, *function))};
 }
 
 void EnterNativeCallee(Tracer& t) {

@@ -8,6 +8,9 @@ namespace seamjit::exec::specialize {
 // Nothing if CPython must make the call; a null result if no path returns from it.
 std::optional<Ref> CallFunction(Tracer& t, const Step& step);
 
+// Starts the region at the top of `function`, with these positional arguments.
+void EnterWithArguments(Tracer& t, Unit& unit, PyObject* function, const Refs& arguments);
+
 // Starts the graph of a recursive function.
 void EnterNativeCallee(Tracer& t);
 // The words in which that graph returns the state's only operand.

@@ -10,6 +10,7 @@
 #include "exec/specialize/builtins.h"
 #include "exec/specialize/calls.h"
 #include "exec/specialize/fold.h"
+#include "exec/specialize/foreign.h"
 #include "exec/specialize/iterators.h"
 #include "exec/specialize/list_displays.h"
 #include "exec/specialize/merge.h"
@@ -187,13 +188,9 @@ Ref Opaque(Tracer& t, const Step& step) {
   }
   std::ranges::copy(WatchedArrays(t), std::back_inserter(words));
   const Id object = t.Emit(Opcode::kRunGeneric, words, Type::kVoid, t.site);
-  t.state.operands.clear();
   Ref result = Make({{.maybe_unbound = MayGiveUnbound(step.code)}, {object}});
-  if (step.result != kNone) t.frame().registers[step.result] = result;
-  t.TakeCheckpoint(true);
-  t.Guard(t.Emit(Opcode::kIsFresh, {}), Reason::kException);
+  t.GuardAfterOp(result, t.Emit(Opcode::kIsFresh, {}));
   if (step.result == kNone) return Dead();
-  t.frame().registers[step.result] = nullptr;
   if (!result->maybe_unbound) return UnboxResult(t, result);
   std::optional<ValueType> seen = t.feedback().ResultType();
   if (!seen || seen->form != Form::kScalar) return result;
@@ -293,7 +290,9 @@ void LowerReturn(Tracer& t) {
   Refs& registers = t.frame().registers;
   std::fill(registers.begin() + t.frame().unit->plan.local_count, registers.end(), nullptr);
   t.Settle();
-  const Ids results = t.graph_number == 0 ? BoxOperands(t) : NativeResults(t);
+  const Ids results = t.graph_number != 0                ? NativeResults(t)
+                      : t.spec.foreign_result != nullptr ? ForeignResults(t, *t.spec.foreign_result)
+                                                         : BoxOperands(t);
   const Refs held = std::move(t.frame().registers);
   t.NoteEffect();
   for (const Ref& value : held) Drop(t, value);

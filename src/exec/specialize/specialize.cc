@@ -2,6 +2,7 @@
 
 #include "exec/region.h"
 #include "exec/specialize/calls.h"
+#include "exec/specialize/foreign.h"
 #include "exec/specialize/lower.h"
 #include "exec/specialize/walker.h"
 #include "interp/unboxing.h"
@@ -90,19 +91,37 @@ void EnterRegion(Tracer& t, Unit& unit, const EntryPoint& entry, PyObject* const
   t.state.frames = {std::move(frame)};
 }
 
-void BuildGraphs(Knowledge& knowledge, RegionSpec& spec, Unit& unit, const EntryPoint& entry,
-                 PyObject* const* registers) {
+// Nothing if the round ended early. `enter` starts the region's own graph.
+std::optional<RegionSpec> BuildGraphs(Knowledge& knowledge, std::vector<ValueType> entry_types,
+                                      int loop, const std::function<void(Tracer&)>& enter) try {
+  RegionSpec spec;
+  spec.entry_types = std::move(entry_types);
+  spec.constants = {Unbound()};
+  knowledge.changed = false;
   for (size_t number = 0; number <= knowledge.callees.size(); ++number) {
     Tracer t(knowledge, spec, static_cast<int>(number));
     if (number == 0) {
-      EnterRegion(t, unit, entry, registers);
+      enter(t);
     } else {
       EnterNativeCallee(t);
     }
     t.graph.name = t.frame().unit->graph().name;
-    Walker(t, number == 0 ? entry.loop : kNone).Run();
+    Walker(t, number == 0 ? loop : kNone).Run();
     spec.graphs.push_back(t.Finish());
   }
+  spec.sites = knowledge.sites;
+  return spec;
+} catch (const Restart&) {
+  return std::nullopt;
+}
+
+RegionSpec UntilSettled(const Knowledge& knowledge,
+                        const std::function<std::optional<RegionSpec>()>& round) {
+  for (int count = 0; count < kMaxRounds; ++count) {
+    std::optional<RegionSpec> spec = round();
+    if (spec && !knowledge.changed) return *std::move(spec);
+  }
+  throw Unsupported("its types do not settle");
 }
 
 }  // namespace
@@ -110,31 +129,36 @@ void BuildGraphs(Knowledge& knowledge, RegionSpec& spec, Unit& unit, const Entry
 RegionSpec Specialise(Unit& unit, const EntryPoint& entry, PyObject* const* registers) {
   Knowledge knowledge;
   std::vector<ValueType> entry_types = EntryTypes(knowledge, unit.plan, entry, registers);
-  for (int round = 0; round < kMaxRounds; ++round) {
-    RegionSpec spec;
-    spec.entry_types = entry_types;
-    spec.constants = {Unbound()};
-    knowledge.changed = false;
-    try {
-      BuildGraphs(knowledge, spec, unit, entry, registers);
-    } catch (const Restart&) {
-      continue;
-    }
+  return UntilSettled(knowledge, [&] {
+    std::optional<RegionSpec> spec =
+        BuildGraphs(knowledge, entry_types, entry.loop,
+                    [&](Tracer& t) { EnterRegion(t, unit, entry, registers); });
+    if (!spec || entry.loop == kNone) return spec;
     // A loop can then be entered with any types that it reaches by itself.
-    if (entry.loop != kNone) {
-      const int header = knowledge.SiteNumber(unit, {entry.block, 0}, kNone);
-      for (const auto& [slot, type] : knowledge.loops[{0, header}]) {
-        ValueType& entered = entry_types[slot.second];
-        PyObject* value = registers[slot.second];
-        if (Matches(Join(entered, type), value != nullptr ? value : Unbound()))
-          knowledge.Widen(entered, type);
-      }
+    const int header = knowledge.SiteNumber(unit, {entry.block, 0}, kNone);
+    for (const auto& [slot, type] : knowledge.loops[{0, header}]) {
+      ValueType& entered = entry_types[slot.second];
+      PyObject* value = registers[slot.second];
+      if (Matches(Join(entered, type), value != nullptr ? value : Unbound()))
+        knowledge.Widen(entered, type);
     }
-    if (knowledge.changed) continue;
-    spec.sites = knowledge.sites;
     return spec;
+  });
+}
+
+RegionSpec SpecialiseDirect(Unit& unit, const DirectSample& sample) {
+  Knowledge knowledge;
+  std::vector<ValueType> types = sample.types;
+  for (size_t i = 0; i < types.size(); ++i) {
+    if (sample.arrays[i]) knowledge.AssignAliasSets(types[i], sample.arrays[i].ptr());
   }
-  throw Unsupported("its types do not settle");
+  const auto enter = [&](Tracer& t) {
+    t.spec.foreign_result = &sample.signature->result;
+    const Refs arguments = ForeignParameters(t, sample.signature->parameters);
+    t.Emit(Opcode::kGilFree, {});
+    EnterWithArguments(t, unit, sample.function, arguments);
+  };
+  return UntilSettled(knowledge, [&] { return BuildGraphs(knowledge, types, kNone, enter); });
 }
 
 }  // namespace seamjit::exec

@@ -106,6 +106,15 @@ void Tracer::Guard(Id condition, Reason reason) {
   block = fast;
 }
 
+void Tracer::GuardAfterOp(const Ref& result, Id condition) {
+  const Register held = frame().unit->plan.StepAt(frame().at).result;
+  state.operands.clear();
+  if (held != kNone) frame().registers[held] = result;
+  TakeCheckpoint(true);
+  Guard(condition, Reason::kException);
+  if (held != kNone) frame().registers[held] = nullptr;
+}
+
 void Tracer::CheckFloats() {
   for (const Type type : {Type::kF64, Type::kF32}) {
     // A sum is finite only if its terms are, and one test costs more than an addition.

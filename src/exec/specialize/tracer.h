@@ -56,6 +56,9 @@ class Tracer : public Builder {
   void Guard(Id condition, Reason reason);
   // An op that leaves through the current checkpoint when it fails.
   Id EmitChecked(Opcode code, Ids operands, Reason reason);
+  // After an op that has had effects: unless the condition holds, exits with its result or
+  // exception.
+  void GuardAfterOp(const Ref& result, Id condition);
   // Ends this path.
   void Leave(Reason reason) { EmitChecked(Opcode::kExit, {}, reason); }
   void TakeCheckpoint(bool op_has_run = false);

@@ -61,7 +61,10 @@ void Walker::EnterLoop(int loop) {
   for (const BlockId block : plan_.cfg.loops[loop].blocks) {
     if (plan_.cfg.loop_of[block] == loop) cost += plan_.blocks[block].steps.size();
   }
-  t_.EmitChecked(Opcode::kSafepoint, {t_.Int(static_cast<int64_t>(cost))}, Reason::kChanged);
+  const Id safepoint =
+      t_.EmitChecked(Opcode::kSafepoint, {t_.Int(static_cast<int64_t>(cost))}, Reason::kChanged);
+  // A recursive function returns to code that may need the GIL.
+  t_.graph.ops[safepoint].number = t_.graph_number == 0 ? 1 : 0;
 }
 
 void Walker::RunSteps() {

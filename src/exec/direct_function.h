@@ -1,0 +1,99 @@
+// A jitted function as C++ calls it: with unboxed arguments, lent arrays and, wherever its machine
+// code allows, no GIL.
+#pragma once
+
+#include <optional>
+
+#include "exec/jit_function.h"
+#include "exec/loans.h"
+#include "exec/region.h"
+#include "exec/witnesses.h"
+
+namespace seamjit::exec {
+
+inline bool IsBoxedByCaller(const ForeignType& type) {
+  return type.shape == Shape::kText || type.shape == Shape::kList;
+}
+
+// One call. It ends with the GIL as it found it.
+struct DirectCall {
+  DirectCall(PyThreadState* python, const Word* arguments, detail::Receiver receiver)
+      : arguments(arguments), receiver(receiver), gil(python), had_gil(gil.IsHeld()) {}
+  DirectCall(const DirectCall&) = delete;
+  DirectCall& operator=(const DirectCall&) = delete;
+  ~DirectCall() {
+    if (!objects.empty()) gil.Hold();
+    if (!gil.IsHeld()) return;
+    ++ThisThread().reentries;
+    result = py::object();
+    objects.clear();
+    loans.reset();
+    if (!had_gil) gil.Release();
+  }
+
+  const Word* arguments;
+  // Before TryMachineCode, `arguments` become these, where each text and list is its object.
+  std::vector<Word> words;
+  std::vector<py::object> objects;
+  detail::Receiver receiver;
+  GilState gil;
+  const bool had_gil;
+  std::optional<Loans> loans;
+  py::object result;
+};
+
+enum class DirectOutcome : uint8_t {
+  kNotRun,
+  kReceived,  // The receiver has had the result.
+  kBoxed,     // The GIL is held, and the call has its result, or null with an exception set.
+};
+
+class DirectFunction {
+ public:
+  // What one thread needs to call one version with no GIL. It changes only under the GIL.
+  struct Shortcut {
+    std::shared_ptr<Region> region;
+    std::vector<Word> inputs;
+    std::vector<PyObject*> input_values;
+    Witnesses witnesses;
+    std::atomic<int64_t> entries = 0;
+  };
+
+  DirectFunction(py::object jitted, detail::Signature signature);
+
+  // The GIL need not be held.
+  DirectOutcome TryShortcut(Shortcut& shortcut, DirectCall& call);
+
+  // The rest need the GIL. This one compiles if it is time, and mends the shortcut.
+  DirectOutcome TryMachineCode(Shortcut& shortcut, DirectCall& call);
+  // For when that did not run: an ordinary call.
+  void CallBoxed(DirectCall& call, const py::tuple& arguments);
+  // Compiles for these arguments, and from now on never during a call.
+  void CompileAhead(const Word* arguments);
+
+  [[nodiscard]] Stats& stats() const { return AsJitFunction(jitted_.ptr())->program->stats; }
+
+ private:
+  struct Leaf {
+    const ForeignType* type;
+    size_t offset;
+  };
+
+  DirectOutcome Run(Shortcut& shortcut, DirectCall& call);
+  bool ReadArguments(const Region& region, const Word* arguments, const Word* inputs,
+                     Word* words) const;
+  bool Choose(Shortcut& shortcut, const Word* arguments) const;
+  void Compile(const Word* arguments, bool whatever_it_gains);
+  void Resume(DirectCall& call, Departure& departure);
+
+  const py::object jitted_;
+  const detail::Signature signature_;
+  std::vector<Leaf> leaves_;
+  bool has_loans_ = false;
+  bool has_objects_ = false;
+  Unit* unit_ = nullptr;
+  EntryPoint entry_;
+  int escapes_ = 0;  // Calls in which Python needed a lent array, less those since in which not.
+};
+
+}  // namespace seamjit::exec

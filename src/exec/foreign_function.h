@@ -1,0 +1,69 @@
+// A C++ function that scripts call. Python sees a builtin function whose self is a capsule.
+#pragma once
+
+#include "interp/python.h"
+
+#include <memory>
+#include <string>
+
+#include "exec/thread_state.h"
+#include "interp/kinds.h"
+#include "interp/word.h"
+#include "seamjit/detail/type.h"
+
+namespace seamjit::exec {
+
+using ForeignType = detail::Type;
+using detail::Shape;
+
+constexpr interp::Kind DtypeKindOf(detail::Number number) {
+  return static_cast<interp::Kind>(interp::kNpBool + static_cast<int>(number));
+}
+static_assert(DtypeKindOf(detail::Number::kComplex128) == interp::kComplex128);
+
+// The kind that Python sees a C++ number as.
+constexpr interp::Kind PythonKindOf(detail::Number number) {
+  if (number == detail::Number::kBool) return interp::kBool;
+  if (interp::In(DtypeKindOf(number), interp::kIntegers)) return interp::kInt;
+  return interp::In(DtypeKindOf(number), interp::kFloats) ? interp::kFloat : interp::kComplex;
+}
+
+// Calls `visit(type, words)` on each value inside tuples, until it gives false.
+template <typename Words, typename Visit>
+bool ForEachLeaf(const ForeignType& type, Words words, const Visit& visit) {
+  if (type.shape != Shape::kTuple) return visit(type, words);
+  for (const ForeignType& item : type.items) {
+    if (!ForEachLeaf(item, words, visit)) return false;
+    words += item.words;
+  }
+  return true;
+}
+
+struct ForeignFunction {
+  static constexpr const char* kCapsuleName = "seamjit.foreign_function";
+
+  // Null unless the callable is one.
+  static const ForeignFunction* Of(PyObject* callable);
+
+  // Needs no GIL. Throws whatever the function does.
+  void Call(ThreadState& thread, interp::Word* words, const detail::Receiver* receiver) const {
+    if (thread.loans != nullptr && effects >= Effects::kAny) {
+      CallInStep(thread, words, receiver);
+    } else {
+      thunk(function.get(), words, receiver);
+    }
+  }
+
+  std::string name;
+  detail::Signature signature;
+  Effects effects;
+  detail::Thunk thunk;
+  std::shared_ptr<void> function;
+  void (*set_python_error)(const std::exception_ptr&);
+  PyMethodDef definition;
+
+ private:
+  void CallInStep(ThreadState& thread, interp::Word* words, const detail::Receiver* receiver) const;
+};
+
+}  // namespace seamjit::exec
