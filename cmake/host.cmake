@@ -22,3 +22,11 @@ if(SEAMJIT_TESTS)
   set_target_properties(seamjit_host_tests PROPERTIES BUILD_WITH_INSTALL_RPATH OFF)
   add_dependencies(seamjit_host_tests _core)
 endif()
+
+# Never built. It gives clang-tidy the compile commands of programs that have their own CMake project.
+if(SEAMJIT_TESTS)
+  file(GLOB application_sources CONFIGURE_DEPENDS examples/*/*.cc benchmarks/*/*.cc)
+  add_library(seamjit_applications OBJECT EXCLUDE_FROM_ALL ${application_sources})
+  target_compile_definitions(seamjit_applications PRIVATE CONTROL_LAW="control.py")
+  target_link_libraries(seamjit_applications PRIVATE seamjit_host Python::Python pybind11_headers)
+endif()

@@ -2,6 +2,11 @@
 include(CMakePackageConfigHelpers)
 
 set(package_dir "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
+if(SKBUILD)
+  set(python_folder ../../../../bin)  # From <environment>/lib/python3.x/site-packages/seamjit.
+else()
+  cmake_path(GET Python_EXECUTABLE PARENT_PATH python_folder)
+endif()
 configure_file(cmake/package/seamjitConfig.cmake.in "${package_dir}/cmake/seamjitConfig.cmake" @ONLY)
 configure_file(cmake/package/find_libpython.py "${package_dir}/cmake/" COPYONLY)
 file(STRINGS pyproject.toml version_line REGEX "^version = ")

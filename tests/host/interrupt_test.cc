@@ -40,15 +40,15 @@ TEST_CASE("a script cannot swallow its deadline") {
     for (const std::string caught : {"Exception", "BaseException", "BaseException as error"}) {
       CAPTURE(decorator);
       CAPTURE(caught);
-      CHECK(OutcomeWithin(30ms, "import seamjit\n" + decorator + R"(
+      std::string source = "import seamjit\n" + decorator + R"(
 def spin(x):
     while True:
         try:
             while x > 0:
                 x = x * 0.5 + 1
-        except )" + caught + R"(:
-            pass
-spin(1.0))") == "DeadlineExceeded");
+        except )";
+      source += caught + ": pass\nspin(1.0)";
+      CHECK(OutcomeWithin(30ms, source) == "DeadlineExceeded");
     }
   }
 }

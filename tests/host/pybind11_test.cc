@@ -72,18 +72,24 @@ TEST_CASE("a thread's Python state ends with it") {
 TEST_CASE("the host joins a running interpreter and survives its shutdown") {
   if (!InFreshProcess()) return;
   std::optional<seamjit::Script> script;
+  std::optional<seamjit::Function<int(int)>> twice;
   std::optional<seamjit::Error> error;
   {
     const py::scoped_interpreter interpreter = StartOwnInterpreter();
     py::module_::import("sys").attr("marker") = 7;
     const Host host;
     CHECK(PyGILState_Check() == 1);
-    script = host.load_string("import sys; assert sys.marker == 7");
+    script = host.load_string("import sys; assert sys.marker == 7\ndef twice(n): return 2 * n");
+    twice = script->function<int(int)>("twice");
+    twice->compile(1);
+    CHECK((*twice)(4) == 8);
+    CHECK(PyGILState_Check() == 1);
     error = ErrorOf([&] { host.load_string("1 / 0"); });
     const seamjit::Deadline deadline(std::chrono::milliseconds(5));
     CHECK(ErrorOf([&] { host.load_string("while True: pass"); }).type() == "DeadlineExceeded");
   }
   CHECK(error->type() == "ZeroDivisionError");
   CHECK(Mentions(ErrorOf([&] { script->reload(); }).message(), "shut down"));
+  CHECK(Mentions(ErrorOf([&] { (*twice)(4); }).message(), "shut down"));
   CHECK(Mentions(ErrorOf([] { Host(); }).message(), "shut down"));
 }
