@@ -13,18 +13,12 @@ namespace {
 constexpr int kEscapesToGiveUp = 16;
 constexpr int64_t kDirectExitWork = 100;
 
-bool ReadLoan(const ForeignType& type, const Word* from, const interp::ValueType& entered,
-              Word* words) {
+bool HasLayoutOf(const interp::ValueType& entered, const ForeignType& type, const Word* words) {
+  PyArrayObject_fields header =
+      interp::HeaderOnly(static_cast<PyArray_Descr*>(type.dtype), words->pointer, type.rank(),
+                         &words[detail::kArrayExtents].integer, type.writable);
   // Structs always lie side by side.
-  if (type.record != nullptr) {
-    words[interp::kData] = *from;
-    std::copy_n(from + detail::kArrayExtents, 2 * type.rank(), words + interp::kFirstExtent);
-    return true;
-  }
-  const npy_intp* extents = &from[detail::kArrayExtents].integer;
-  PyArrayObject_fields header = interp::HeaderOnly(
-      static_cast<PyArray_Descr*>(type.dtype), from->pointer, type.rank(), extents, type.writable);
-  return interp::Unboxer(words).Read(entered, reinterpret_cast<PyObject*>(&header));
+  return type.record != nullptr || interp::Matches(entered, reinterpret_cast<PyObject*>(&header));
 }
 
 // Only the specialiser sees this, so it can view lent memory.
@@ -54,7 +48,7 @@ DirectFunction::DirectFunction(py::object jitted, detail::Signature signature)
     : jitted_(std::move(jitted)), signature_(std::move(signature)) {
   size_t loans = 0;
   ForEachLeaf(signature_.parameters, size_t{0}, [&](const ForeignType& type, size_t offset) {
-    leaves_.push_back({&type, offset});
+    leaves_.push_back({&type, offset, 2 * type.extents.size()});
     loans += type.shape == Shape::kArray ? 1 : 0;
     has_objects_ |= IsBoxedByCaller(type);
     return true;
@@ -66,23 +60,32 @@ DirectFunction::DirectFunction(py::object jitted, detail::Signature signature)
   }
 }
 
-bool DirectFunction::ReadArguments(const Region& region, const Word* arguments, const Word* inputs,
-                                   Word* words) const {
+inline bool DirectFunction::ReadArguments(Shortcut& shortcut, const Word* arguments,
+                                          Word* words) const {
+  const Region& region = *shortcut.region;
   Word* next = words;
-  auto entered = region.spec().entry_types.begin();
-  for (const auto [type, offset] : leaves_) {
+  for (const Leaf& leaf : leaves_) {
+    const auto [type, offset, header_words] = leaf;
     const Word* from = arguments + offset;
-    if (type->shape == Shape::kArray) {
-      if (!ReadLoan(*type, from, *entered, next)) return false;
-      next += interp::kFirstExtent + (2 * type->rank());
-    } else {
+    if (type->shape != Shape::kArray) {
       if (type->number == detail::Number::kUint64 && from->integer < 0) return false;
       *next++ = from[0];
-      if (type->shape == Shape::kNumber && type->words == 2) *next++ = from[1];
+      if (type->number >= detail::Number::kComplex64) *next++ = from[1];
+      continue;
     }
-    ++entered;
+    next[interp::kData] = *from;
+    next += interp::kFirstExtent;
+    Word* accepted = &shortcut.accepted_headers[offset + detail::kArrayExtents];
+    bool is_new = false;
+    for (size_t i = 0; i < header_words; ++i) {
+      *next = from[detail::kArrayExtents + i];
+      is_new |= (next++)->integer != accepted[i].integer;
+    }
+    if (!is_new) continue;
+    if (!HasLayoutOf(region.spec().entry_types[&leaf - leaves_.data()], *type, from)) return false;
+    std::copy_n(from + detail::kArrayExtents, header_words, accepted);
   }
-  return region.ArraysAreApart(words, inputs);
+  return region.ArraysAreApart(words, shortcut.inputs.data());
 }
 
 DirectOutcome DirectFunction::TryShortcut(Shortcut& shortcut, DirectCall& call) {
@@ -95,7 +98,7 @@ DirectOutcome DirectFunction::Run(Shortcut& shortcut, DirectCall& call) {
   Region& region = *shortcut.region;
   auto* words = static_cast<Word*>(alloca(region.word_count() * sizeof(Word)));
   ThreadState& thread = ThisThread();
-  if (!thread.HasStack() || !ReadArguments(region, call.arguments, shortcut.inputs.data(), words)) {
+  if (!thread.HasStack() || !ReadArguments(shortcut, call.arguments, words)) {
     return DirectOutcome::kNotRun;
   }
   for (const py::object& object : call.objects) object.inc_ref();
@@ -137,15 +140,15 @@ void DirectFunction::Resume(DirectCall& call, Departure& departure) {
 bool DirectFunction::Choose(Shortcut& shortcut, const Word* arguments) const {
   for (const std::shared_ptr<Region>& region : std::vector(entry_.versions)) {
     const RegionSpec& spec = region->spec();
-    shortcut.region = nullptr;
+    shortcut.region = region;
+    shortcut.accepted_headers.assign(signature_.parameters.words + 1, {-1});
     shortcut.inputs.assign(spec.input_words, {});
     shortcut.input_values.resize(spec.inputs.size());
     auto* words = static_cast<Word*>(alloca(region->word_count() * sizeof(Word)));
     if (!region->ReadInputs(nullptr, shortcut.inputs.data(), shortcut.input_values.data()) ||
-        !ReadArguments(*region, arguments, shortcut.inputs.data(), words)) {
+        !ReadArguments(shortcut, arguments, words)) {
       continue;
     }
-    shortcut.region = region;
     shortcut.witnesses.Take(spec.inputs, shortcut.input_values.data());
     return true;
   }
@@ -156,7 +159,7 @@ bool DirectFunction::Choose(Shortcut& shortcut, const Word* arguments) const {
 void DirectFunction::Compile(const Word* arguments, bool whatever_it_gains) {
   const auto specialise = [&]() -> std::optional<RegionSpec> {
     DirectSample sample{AsJitFunction(jitted_.ptr())->original, &signature_, {}, {}};
-    for (const auto [type, offset] : leaves_) {
+    for (const auto [type, offset, header_words] : leaves_) {
       sample.arrays.push_back(SampleOf(*type, arguments + offset));
       sample.types.push_back(EntryTypeOf(*type, arguments + offset, sample.arrays.back()));
     }

@@ -55,6 +55,8 @@ class DirectFunction {
     std::shared_ptr<Region> region;
     std::vector<Word> inputs;
     std::vector<PyObject*> input_values;
+    std::vector<Word>
+        accepted_headers;  // The latest extents and strides, where arguments have them.
     Witnesses witnesses;
     std::atomic<int64_t> entries = 0;
   };
@@ -77,11 +79,11 @@ class DirectFunction {
   struct Leaf {
     const ForeignType* type;
     size_t offset;
+    size_t header_words;
   };
 
   DirectOutcome Run(Shortcut& shortcut, DirectCall& call);
-  bool ReadArguments(const Region& region, const Word* arguments, const Word* inputs,
-                     Word* words) const;
+  bool ReadArguments(Shortcut& shortcut, const Word* arguments, Word* words) const;
   bool Choose(Shortcut& shortcut, const Word* arguments) const;
   void Compile(const Word* arguments, bool whatever_it_gains);
   void Resume(DirectCall& call, Departure& departure);

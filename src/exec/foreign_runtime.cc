@@ -4,7 +4,7 @@ namespace seamjit::exec {
 namespace {
 
 // Raises the C++ exception that is being handled, from the script's line.
-void RaiseAt(const Site& site, const ForeignFunction& function) {
+[[gnu::cold, gnu::noinline]] void RaiseAt(const Site& site, const ForeignFunction& function) {
   static PyMethodDef definition = {"raise",
                                    [](PyObject* self, PyObject*) -> PyObject* {
                                      const auto* thrower = static_cast<const ForeignFunction*>(

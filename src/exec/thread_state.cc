@@ -23,9 +23,6 @@ void ThreadState::FindStackLimit() {
       reinterpret_cast<uintptr_t>(lowest) + std::clamp<size_t>(size / 4, 1, kStackReserve);
 }
 
-ThreadState& ThisThread() {
-  static constinit thread_local ThreadState state;
-  return state;
-}
+constinit thread_local ThreadState this_thread_state;
 
 }  // namespace seamjit::exec

@@ -29,6 +29,9 @@ struct ThreadState {
   void FindStackLimit();
 };
 
-ThreadState& ThisThread();
+// The C library keeps room for a few such fast variables in libraries that are loaded late.
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local ThreadState this_thread_state;
+
+inline ThreadState& ThisThread() { return this_thread_state; }
 
 }  // namespace seamjit::exec

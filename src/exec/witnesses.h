@@ -18,10 +18,10 @@ class Witnesses {
   void Dismiss() { are_complete_ = false; }
 
   [[nodiscard]] bool Agree(const PyThreadState& thread) const {
-    return are_complete_ && thread.context == context_ &&
-           std::ranges::all_of(witnesses_, [](const Witness& witness) {
-             return __atomic_load_n(witness.address, __ATOMIC_RELAXED) == witness.value;
-           });
+    for (const Witness& witness : witnesses_) {
+      if (__atomic_load_n(witness.address, __ATOMIC_RELAXED) != witness.value) return false;
+    }
+    return are_complete_ && thread.context == context_;
   }
 
  private:
