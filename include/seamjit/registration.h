@@ -1,6 +1,7 @@
 // Describes the application's functions and structs, for Host::def and Host::record.
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <string>
 
@@ -26,7 +27,7 @@ struct Registered<std::function<Result(Parameters...)>> {
   }
 
   template <typename Callable>
-  static void Call(void* function, Word* words, const Receiver* receiver) {
+  static bool Call(void* function, Word* words, const Receiver* receiver) try {
     // The result may view an argument, so it is received before they are destroyed.
     Sequence<Parameters...>::TakeEach(words, [&](auto&&... arguments) {
       auto& callable = *static_cast<Callable*>(function);
@@ -40,6 +41,10 @@ struct Registered<std::function<Result(Parameters...)>> {
         if (receiver != nullptr) (*receiver)(words);
       }
     });
+    return true;
+  } catch (...) {
+    words->pointer = new std::exception_ptr(std::current_exception());
+    return false;
   }
 };
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "exec/thread_state.h"
+#include "exec/codegen/abi.h"
 #include "interp/kinds.h"
 #include "interp/word.h"
 #include "seamjit/detail/type.h"
@@ -45,14 +45,10 @@ struct ForeignFunction {
   // Null unless the callable is one.
   static const ForeignFunction* Of(PyObject* callable);
 
-  // Needs no GIL. Throws whatever the function does.
-  void Call(ThreadState& thread, interp::Word* words, const detail::Receiver* receiver) const {
-    if (thread.loans != nullptr && effects >= Effects::kAny) {
-      CallInStep(thread, words, receiver);
-    } else {
-      thunk(function.get(), words, receiver);
-    }
-  }
+  // What a thread calls, with no GIL, according to whether its script is working on copies.
+  [[nodiscard]] ForeignTarget Target(bool has_copies) const;
+  // Takes the exception that a failed call left in the words.
+  static std::exception_ptr TakeThrown(const interp::Word* words);
 
   std::string name;
   detail::Signature signature;
@@ -61,9 +57,6 @@ struct ForeignFunction {
   std::shared_ptr<void> function;
   void (*set_python_error)(const std::exception_ptr&);
   PyMethodDef definition;
-
- private:
-  void CallInStep(ThreadState& thread, interp::Word* words, const detail::Receiver* receiver) const;
 };
 
 }  // namespace seamjit::exec

@@ -1,11 +1,11 @@
-// What machine code calls to run a C++ function. Neither needs the GIL.
+// What machine code calls when a C++ function has thrown, or has called Python.
 #pragma once
 
 #include "exec/activation.h"
 
 namespace seamjit::exec {
 
-bool RunForeign(Activation* activation, int64_t call_number);
-bool RunForeignPure(Activation* activation, int64_t call_number);
+// Whether machine code may go on. The GIL need not be held.
+bool AfterForeignCall(Activation* activation, int64_t call_number, bool returned);
 
 }  // namespace seamjit::exec

@@ -6,6 +6,7 @@
 
 #include "exec/foreign_function.h"
 #include "exec/memory_span.h"
+#include "exec/thread_state.h"
 #include "interp/value_type.h"
 
 namespace seamjit::exec {

@@ -51,6 +51,10 @@ Region::Region(RegionSpec spec, const LlvmModule& module)
     word = input.first_word;
     FindArrays(input.type, true, word);
   }
+  for (const ForeignCall& call : spec_.foreign_calls) {
+    foreign_targets_[0].push_back(call.function->Target(false));
+    foreign_targets_[1].push_back(call.function->Target(true));
+  }
   if (std::ranges::none_of(arrays_, &EntryArray::written)) arrays_.clear();
 }
 
@@ -138,11 +142,17 @@ Region::Outcome Region::Run(PyObject** registers, ThreadState& thread, PyObject*
 }
 
 bool Region::Enter(Activation& activation, Word* words, const Word* inputs, PyObject** values) {
+  ThreadState& thread = activation.thread;
   static_cast<NativeContext&>(activation) = {
-      kFuel, words, inputs, reinterpret_cast<void* const*>(spec_.constants.data())};
+      kFuel,
+      words,
+      inputs,
+      reinterpret_cast<void* const*>(spec_.constants.data()),
+      foreign_targets_[thread.loans != nullptr ? 1 : 0].data(),
+      &thread.reentries,
+      thread.reentries};
   activation.input_values = values;
   const bool returned = code_.entry()(&activation);
-  ThreadState& thread = activation.thread;
   (spec_.gain > 0 ? thread.native_work : thread.generic_work) +=
       activation.fuel_spent + activation.array_work + kFuel - activation.fuel;
   if (activation.array_work != 0 || activation.fuel_spent != 0) activation.gil.Hold();

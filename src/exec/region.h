@@ -60,6 +60,7 @@ class Region {
   size_t word_count_;
   std::vector<Register> passed_;  // The registers that machine code takes over.
   std::vector<EntryArray> arrays_;
+  std::array<std::vector<ForeignTarget>, 2> foreign_targets_;  // By whether the script has copies.
   std::set<std::pair<Feedback*, ir::Reason>> blamed_;
 };
 

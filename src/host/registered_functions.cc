@@ -20,7 +20,7 @@ py::object Invoke(const exec::ForeignFunction& function, std::span<PyObject* con
     throw py::type_error(function.name + "() takes " + std::to_string(parameters.items.size()) +
                          " arguments, not " + std::to_string(arguments.size()));
   }
-  std::vector<detail::Word> words(std::max(parameters.words, result.words));
+  std::vector<detail::Word> words(std::max(parameters.words, result.words) + 1);
   size_t index = 0;
   FromPython reader(
       [&] { return "argument " + std::to_string(index + 1) + " of " + function.name + "()"; });
@@ -39,7 +39,10 @@ py::object Invoke(const exec::ForeignFunction& function, std::span<PyObject* con
                                   },
                                   &pending};
   if (function.effects == Effects::kBlocking) pending.released.emplace();
-  function.Call(exec::ThisThread(), words.data(), &receiver);
+  const exec::ForeignTarget target = function.Target(exec::ThisThread().loans != nullptr);
+  if (!target.thunk(target.function, words.data(), &receiver)) {
+    std::rethrow_exception(exec::ForeignFunction::TakeThrown(words.data()));
+  }
   return pending.value;
 }
 

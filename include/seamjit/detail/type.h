@@ -83,8 +83,9 @@ struct Receiver {
   void operator()(const Word* words) const { receive(target, words); }
 };
 
-// Calls a registered function with the arguments in `words`, and leaves its result there.
-using Thunk = void (*)(void* function, Word* words, const Receiver* receiver);
+// Calls a registered function with the arguments in `words`, and leaves its result there. If that
+// throws, it gives false, and the first word is a new std::exception_ptr.
+using Thunk = bool (*)(void* function, Word* words, const Receiver* receiver);
 
 struct Field {
   std::string name;

@@ -4,10 +4,16 @@
 #include <cstdint>
 
 #include "interp/word.h"
+#include "seamjit/detail/type.h"
 
 namespace seamjit::exec {
 
 using interp::Word;
+
+struct ForeignTarget {
+  detail::Thunk thunk;
+  void* function;
+};
 
 // The start of the runtime's record of one entry into a region.
 struct NativeContext {
@@ -15,6 +21,10 @@ struct NativeContext {
   Word* words;             // Carries operands and results.
   const Word* inputs;      // For `input` ops.
   void* const* constants;  // For `object` ops. The first is the unbound value.
+  const ForeignTarget* foreign_targets;
+  // While these two agree, no C++ function has called Python.
+  const int64_t* reentries;
+  int64_t known_reentries;
 };
 
 // A compiled graph. True if it returned, with its results in the words; false if it exited.
@@ -26,8 +36,9 @@ constexpr const char* kEntrySymbol = "seamjit_entry";
 //   void seamjit_retain(void* object)                        both accept null
 //   void seamjit_release(NativeContext*, void* object)
 //   bool seamjit_safepoint(NativeContext*, int64_t site, int64_t frees_gil)   false means exit
-//   bool seamjit_spares_check(NativeContext*)                in tests only; false means exit
-//   void seamjit_exit(NativeContext*, int64_t graph, int64_t snapshot, int64_t blame, int64_t
+//   bool seamjit_after_foreign(NativeContext*, int64_t call, bool returned)   if it threw or
+//   re-entered bool seamjit_spares_check(NativeContext*)                in tests only; false means
+//   exit void seamjit_exit(NativeContext*, int64_t graph, int64_t snapshot, int64_t blame, int64_t
 //   releases)
 // An exit first writes its snapshot's values to the words, and then its `releases` objects.
 // `blame` is the exit's site times kBlameSiteFactor, plus its reason.

@@ -30,6 +30,37 @@ define internal preserve_mostcc i1 @refuel(ptr %context, i64 %site, i64 %frees) 
   ret i1 %go_on
 })";
 
+// Calling a C++ function through the runtime would double the cost.
+static_assert(offsetof(NativeContext, words) == 8 &&
+              offsetof(NativeContext, foreign_targets) == 32 &&
+              offsetof(NativeContext, reentries) == 40 &&
+              offsetof(NativeContext, known_reentries) == 48);
+constexpr std::string_view kForeignCall = R"(
+define internal zeroext i1 @call_foreign(ptr %context, i64 %call) alwaysinline nounwind {
+  %context.words = getelementptr i8, ptr %context, i64 8
+  %context.targets = getelementptr i8, ptr %context, i64 32
+  %context.reentries = getelementptr i8, ptr %context, i64 40
+  %context.known = getelementptr i8, ptr %context, i64 48
+  %words = load ptr, ptr %context.words
+  %targets = load ptr, ptr %context.targets
+  %target = getelementptr {ptr, ptr}, ptr %targets, i64 %call
+  %thunk = load ptr, ptr %target
+  %function.at = getelementptr i8, ptr %target, i64 8
+  %function = load ptr, ptr %function.at
+  %returned = call zeroext i1 %thunk(ptr %function, ptr %words, ptr null) nounwind
+  %reentries.at = load ptr, ptr %context.reentries
+  %reentries = load i64, ptr %reentries.at
+  %known = load i64, ptr %context.known
+  %is_quiet = icmp eq i64 %reentries, %known
+  %is_usual = and i1 %returned, %is_quiet
+  br i1 %is_usual, label %usual, label %other
+usual:
+  ret i1 true
+other:
+  %go_on = call zeroext i1 @seamjit_after_foreign(ptr %context, i64 %call, i1 zeroext %returned) cold
+  ret i1 %go_on
+})";
+
 std::string FunctionName(size_t graph) {
   return graph == 0 ? kEntrySymbol : Concat("graph", graph);
 }
@@ -209,6 +240,11 @@ class FunctionWriter {
     const ir::Op& op = graph_.ops[id];
     std::string name = Concat("seamjit_", ir::NameOf(op.code));
     std::ranges::replace(name, '.', '_');
+    if (op.code == Opcode::kForeign || op.code == Opcode::kForeignPure) {
+      name = "call_foreign";
+      module_.Define(name, kForeignCall);
+      module_.Declare("zeroext i1", "seamjit_after_foreign", "ptr, i64, i1 zeroext");
+    }
     module_.Declare(LlvmResultType(op.type), name, "ptr, i64");
     StoreWords(op.operands);
     Line(op.type == Type::kVoid ? "" : Value(id) + " = ", "call ", LlvmResultType(op.type), " @",
