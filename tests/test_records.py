@@ -198,6 +198,7 @@ def test_equal_dtypes_share_their_code():
         "setattr(r.dtype, 'names', ('y', 'x'))",
         "a.dtype = [('y', 'f8'), ('x', 'f8')]",
         "a.dtype = [('x', 'i8'), ('y', 'f8')]",
+        "setattr(a, 'dtype', [('y', 'f8'), ('x', 'f8')])",
         "a.shape = (3, 1)",
         "a.flags.writeable = False",
     ],

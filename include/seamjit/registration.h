@@ -53,6 +53,7 @@ Type FieldType() {
   if constexpr (std::is_array_v<Member>) {
     Type type = FieldType<std::remove_extent_t<Member>>();
     type.extents.insert(type.extents.begin(), std::extent_v<Member>);
+    if (type.unit_axis != kAny) ++type.unit_axis;
     return type;
   } else if constexpr (Numeric<Member>) {
     return ArrayType<Member>({}, kAny, true);

@@ -73,7 +73,8 @@ void Activation::Suspend(const ResumePoint& point) {
     }
     items.clear();
     for (const int item : recipe.items) items.push_back(made[item] ? made[item].ptr() : Py_None);
-    made.push_back(Steal(interp::Box(recipe.type, words + recipe.first_word, items)));
+    made.push_back(
+        Steal(interp::Box(recipe.type, words + recipe.first_word, items, former_dtypes)));
     keep_first_exception();
   }
   if (departure.frames.empty()) departure.op_has_run = point.op_has_run;

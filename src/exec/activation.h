@@ -8,6 +8,7 @@
 #include "exec/loans.h"
 #include "exec/region_spec.h"
 #include "exec/thread_state.h"
+#include "interp/boxing.h"
 
 namespace seamjit::exec {
 
@@ -68,7 +69,8 @@ struct Activation : NativeContext {
   int call_depth = 0;                    // The Python frames that they stand for.
   std::vector<PyObject*> caller_arrays;  // Whose headers they hold. Each call's start with a null.
   std::vector<int64_t> array_headers;
-  int64_t array_work = 0;  // Since interrupts were last served.
+  interp::FormerDtypes former_dtypes;  // For the exit that follows.
+  int64_t array_work = 0;              // Since interrupts were last served.
 };
 
 }  // namespace seamjit::exec

@@ -111,10 +111,26 @@ bool SetCell(Activation* activation, int64_t type_number) {
 }
 
 // `arrays` ends with a null.
+template <typename Visit>
+void ForEachWatched(const Activation& activation, PyObject* const* arrays, const Visit& visit) {
+  for (; *arrays != nullptr; ++arrays) visit(*arrays);
+  for (PyObject* array : activation.caller_arrays) {
+    if (array != nullptr) visit(array);
+  }
+}
+
+void KeepRecordDtypes(Activation& activation, PyObject* const* arrays) {
+  ForEachWatched(activation, arrays, [&](PyObject* array) {
+    PyObject* dtype = interp::MemoryHeaderOf(array).dtype;
+    if (PyDataType_HASFIELDS(reinterpret_cast<PyArray_Descr*>(dtype))) {
+      activation.former_dtypes.emplace_back(array, Borrow(dtype));
+    }
+  });
+}
+
 void AppendHeaders(Activation& activation, PyObject* const* arrays) {
   std::vector<int64_t>& headers = activation.array_headers;
-  const auto append = [&](PyObject* object) {
-    if (object == nullptr) return;
+  ForEachWatched(activation, arrays, [&](PyObject* object) {
     const interp::MemoryHeader header = interp::MemoryHeaderOf(object);
     headers.push_back(reinterpret_cast<int64_t>(header.data));
     headers.push_back(reinterpret_cast<int64_t>(header.dtype));
@@ -125,9 +141,7 @@ void AppendHeaders(Activation& activation, PyObject* const* arrays) {
       headers.push_back(header.extents[axis]);
       headers.push_back(header.strides[axis]);
     }
-  };
-  for (; *arrays != nullptr; ++arrays) append(*arrays);
-  std::ranges::for_each(activation.caller_arrays, append);
+  });
 }
 
 // Fills `frames` from its end, and returns the filled part.
@@ -165,6 +179,7 @@ PyObject* Execute(Activation* activation, int64_t site_number) {
     std::vector<int64_t>& headers = activation->array_headers;
     TrimArrayPool();
     headers.clear();
+    KeepRecordDtypes(*activation, arrays);
     AppendHeaders(*activation, arrays);
     const auto count = static_cast<ptrdiff_t>(headers.size());
     std::array<PyObject*, kMaxCallerFrames> frames;
@@ -176,6 +191,7 @@ PyObject* Execute(Activation* activation, int64_t site_number) {
     AppendHeaders(*activation, arrays);
     activation->stale |= result == nullptr || !std::equal(headers.begin(), headers.begin() + count,
                                                           headers.begin() + count, headers.end());
+    if (!activation->stale) activation->former_dtypes.clear();
   }
   activation->CheckInputs(needs_frame);
   return result;

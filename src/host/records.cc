@@ -30,7 +30,11 @@ PyObject* ElementDtype(const detail::Type& type) {
 
 py::object FieldFormat(const detail::Field& field) {
   const detail::Type& type = field.type;
-  if (type.rank() == 2 && type.unit_axis == 0) {
+  if (type.shape != detail::Shape::kArray) {
+    throw py::type_error("field '" + field.name +
+                         "' must be a number, a struct, or an array of fixed size");
+  }
+  if (type.unit_axis != detail::kAny && type.unit_axis != type.rank() - 1) {
     throw py::type_error("field '" + field.name +
                          "' is a column-major matrix, which scripts would see transposed: make it "
                          "Eigen::RowMajor");

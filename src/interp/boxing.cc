@@ -81,10 +81,13 @@ PyObject* NewRecordView(const py::object& dtype, void* data, PyObject* owner, in
   return record;
 }
 
-PyObject* BoxArray(const TypeHead& type, const Word* words) {
+PyObject* BoxArray(const TypeHead& type, const Word* words, const FormerDtypes& former_dtypes) {
   PyObject* owner = ObjectIn(words[kOwner]);
   if (words[kIsOwner].integer != 0) return Py_NewRef(owner);
-  const MemoryHeader memory = MemoryHeaderOf(owner);
+  MemoryHeader memory = MemoryHeaderOf(owner);
+  for (const auto& [array, dtype] : former_dtypes) {
+    if (array == owner) memory.dtype = dtype.ptr();
+  }
   const int flags =
       !type.read_only && (type.writable || memory.writable()) ? NPY_ARRAY_WRITEABLE : 0;
   py::object dtype = IsStructured(type.form) ? VisibleRecordDtype(type.constant, memory.dtype)
@@ -139,7 +142,8 @@ bool TryReuse(PyObject* old, Kinds kinds, const Word* words) {
   return true;
 }
 
-PyObject* Box(const TypeHead& type, const Word* words, std::span<PyObject* const> items) try {
+PyObject* Box(const TypeHead& type, const Word* words, std::span<PyObject* const> items,
+              const FormerDtypes& former_dtypes) try {
   if (type.has_origin) {
     if (words->pointer != nullptr) return Py_NewRef(ObjectIn(*words));
     ++words;
@@ -154,7 +158,7 @@ PyObject* Box(const TypeHead& type, const Word* words, std::span<PyObject* const
     case Form::kArray:
     case Form::kRecords:
     case Form::kRecord:
-      return BoxArray(type, words);
+      return BoxArray(type, words, former_dtypes);
     case Form::kTuple:
       return BoxTuple(items);
     case Form::kList: {

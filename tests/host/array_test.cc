@@ -222,3 +222,28 @@ def wrong(): return 3
   CHECK(Mentions(ErrorOf([&] { (void)script.function<Unknown()>("wrong"); }).message(),
                  "Unknown is not registered"));
 }
+
+TEST_CASE("a field is seen as it is laid out, or refused") {
+  struct Body {
+    Eigen::Vector3d corners[2];
+    Eigen::Matrix2d frames[2];
+    std::pair<int, int> cell;
+  };
+  const Host host;
+  const auto refusal = [&](const auto& member) {
+    return ErrorOf([&] { host.record<Body>("Body", member); }).message();
+  };
+  CHECK(Mentions(refusal(field("frames", &Body::frames)), "column-major"));
+  CHECK(Mentions(refusal(field("cell", &Body::cell)), "'cell' must be a number"));
+  host.record<Body>("Body", field("corners", &Body::corners));
+  Body body;
+  body.corners[1] = {1, 2, 3};
+  const auto script = host.load_string("def f(body): return body.corners[1, 2]");
+  CHECK(script.function<double(const Body&)>("f")(body) == 3);
+}
+
+TEST_CASE("a list of views is a view, which no result may be") {
+  CHECK(seamjit::detail::View<std::vector<std::string_view>>);
+  CHECK(seamjit::detail::View<std::vector<std::span<const double>>>);
+  CHECK(!seamjit::detail::View<std::vector<std::string>>);
+}

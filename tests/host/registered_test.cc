@@ -132,3 +132,24 @@ TEST_CASE("a blocking function may wait for another thread's script") {
       Effects::kBlocking);
   CHECK(script.function<std::string()>("outer")() == "done");
 }
+
+TEST_CASE("a null string is an error") {
+  const Host host;
+  host.def("lookup", []() -> const char* { return nullptr; });
+  CHECK(Mentions(ErrorOf([&] { host.load_string("import host\nhost.lookup()"); }).message(),
+                 "null string"));
+}
+
+TEST_CASE("a registered function may take a vector as an Eigen::Map") {
+  const Host host;
+  host.def("add", [](Eigen::Map<Eigen::VectorXd> to, Eigen::Map<const Eigen::Vector2d> from) {
+    to += from;
+  });
+  const auto f = host.load_string("import host\ndef f(x): host.add(x[:2], x[2:])")
+                     .function<void(std::span<double>)>("f");
+  UntilNative(f, [&] {
+    std::vector<double> x = {1, 2, 3, 4};
+    f(x);
+    CHECK(x == std::vector<double>{4, 6, 3, 4});
+  });
+}

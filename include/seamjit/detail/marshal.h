@@ -127,7 +127,11 @@ struct Marshal<T> {
   static constexpr bool kIsView = !std::is_same_v<T, std::string>;
   static constexpr size_t kWords = 2;
   static Type Describe(bool /*writable*/) { return {Shape::kText, kWords}; }
-  static void Lend(std::string_view text, Word* words, Scratch&) {
+  static void Lend(const T& value, Word* words, Scratch&) {
+    if constexpr (std::is_pointer_v<T>) {
+      if (value == nullptr) throw std::invalid_argument("a script cannot be given a null string");
+    }
+    const std::string_view text = value;
     words[0].pointer = const_cast<char*>(text.data());
     words[1].integer = std::ssize(text);
   }
@@ -189,6 +193,7 @@ struct Marshal<std::vector<T>> : Contiguous<T, std::dynamic_extent> {
 template <typename T>
 struct Marshal<std::vector<T>> {
   static constexpr bool kIsList = true;
+  static constexpr bool kIsView = View<T>;
   static constexpr size_t kWords = 2;
   static Type Describe(bool /*writable*/) {
     return {.shape = Shape::kList, .words = kWords, .items = {Marshal<T>::Describe(false)}};

@@ -46,11 +46,16 @@ struct Marshal<T> {
 
   static T Take(const Word* words) {
     using Stride = Eigen::Stride<Eigen::Dynamic, kIsDense ? 1 : Eigen::Dynamic>;
-    using Map = Eigen::Map<std::conditional_t<kIsWritable, Plain, const Plain>, 0, Stride>;
+    using Viewed = std::conditional_t<kIsWritable, Plain, const Plain>;
+    using Map = Eigen::Map<Viewed, 0, Stride>;
+    static_assert(kIsVector || !std::is_same_v<T, Eigen::Map<Viewed>>,
+                  "a script's matrix may have gaps between its columns: take an Eigen::Ref");
     auto* data = static_cast<Scalar*>(words[kArrayData].pointer);
     const Word* header = words + kArrayExtents;
     const auto step = [&](int word) { return header[word].integer / Eigen::Index{sizeof(Scalar)}; };
-    if constexpr (kIsVector) {
+    if constexpr (kIsVector && std::is_same_v<T, Eigen::Map<Viewed>>) {
+      return T(data, header[0].integer);
+    } else if constexpr (kIsVector) {
       const Eigen::Index inner = kIsDense ? 1 : step(1);
       Map map(data, header[0].integer, Stride(header[0].integer * inner, inner));
       return T(map);

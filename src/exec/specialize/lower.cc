@@ -134,9 +134,7 @@ Ref Native(Tracer& t, const ir::Op& op) {
       if (IsStructured(operands[0]->form)) return AccessRecords(t, op);
       return Attribute(t, operands[0], op.text);
     case Opcode::kPySetAttr:
-      if (operands[0]->Is(Form::kRecord)) return AccessRecords(t, op);
-      if (op.text == "dtype") BoxHeldRecords(t);
-      return nullptr;
+      return operands[0]->Is(Form::kRecord) ? AccessRecords(t, op) : nullptr;
     case Opcode::kPyGetItem:
       if (IsStructured(operands[0]->form)) return AccessRecords(t, op);
       return operands[0]->IsArray() ? ArrayItem(t) : SequenceItem(t, operands[0], operands[1]);

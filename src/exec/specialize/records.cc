@@ -159,15 +159,4 @@ bool NeedsAlignedOperands(const Tracer& t, Opcode code) {
   }
 }
 
-void BoxHeldRecords(Tracer& t) {
-  for (;;) {
-    Ref view;
-    t.ForEachHeld([&](const Ref& value) {
-      if (IsStructured(value->form) && !value->boxed) view = value;
-    });
-    if (!view) return;
-    Box(t, view);
-  }
-}
-
 }  // namespace seamjit::exec::specialize

@@ -15,7 +15,4 @@ Ref RecordAt(Tracer& t, const Value& records, Id index);
 // Whether the current op would hand a view of a packed field to code that needs aligned arrays.
 bool NeedsAlignedOperands(const Tracer& t, Opcode code);
 
-// Makes an object of every view of records, which then keeps its dtype if its owner's is replaced.
-void BoxHeldRecords(Tracer& t);
-
 }  // namespace seamjit::exec::specialize
