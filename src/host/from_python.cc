@@ -1,5 +1,7 @@
 #include "host/from_python.h"
 
+#include <span>
+
 #include "host/text.h"
 
 namespace seamjit::host {
