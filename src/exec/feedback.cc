@@ -29,6 +29,20 @@ void Feedback::SawCallee(Unit* callee) {
   }
 }
 
+void Feedback::SawCallable(PyObject* callee) {
+  PyObject* self = PyCFunction_Check(callee) ? PyCFunction_GET_SELF(callee) : nullptr;
+  BoundMethod seen;
+  if (self != nullptr && PyType_HasFeature(Py_TYPE(self), Py_TPFLAGS_IMMUTABLETYPE) != 0) {
+    seen = {reinterpret_cast<PyCFunctionObject*>(callee)->m_ml, Py_TYPE(self)};
+  }
+  if (!method_) {
+    method_ = seen;
+    method_receiver_ = Borrow(reinterpret_cast<PyObject*>(seen.receiver));
+  } else if (*method_ != seen) {
+    method_ = BoundMethod{};
+  }
+}
+
 void Feedback::Blame(ir::Reason reason) {
   uint8_t& count = failures_[static_cast<size_t>(reason)];
   if (count < UINT8_MAX) ++count;

@@ -24,12 +24,21 @@ class Feedback {
   }
   // Null stands for a callee that has no graph, or that is not a plain function.
   void SawCallee(Unit* callee);
+  // Of every callee, to learn whether it is always one method of one built-in type.
+  void SawCallable(PyObject* callee);
   void Blame(ir::Reason reason);
 
   // A type that holds every result so far, the unbound value aside.
   [[nodiscard]] std::optional<interp::ValueType> ResultType() const;
   // Empty unless every callee so far was one of a few plain functions with graphs.
   [[nodiscard]] std::vector<Unit*> Callees() const;
+  struct BoundMethod {
+    const PyMethodDef* definition = nullptr;
+    PyTypeObject* receiver = nullptr;
+    bool operator==(const BoundMethod&) const = default;
+  };
+  // Nulls unless every callee so far was the same one.
+  [[nodiscard]] BoundMethod SoleBoundMethod() const { return method_.value_or(BoundMethod{}); }
   // In how many compiled regions a check of this op has failed for that reason.
   [[nodiscard]] int Failures(ir::Reason reason) const {
     return failures_[static_cast<size_t>(reason)];
@@ -44,6 +53,8 @@ class Feedback {
   interp::Kinds kinds_ = 0;
   std::optional<interp::ValueType> object_type_;
   std::vector<Unit*> callees_;
+  std::optional<BoundMethod> method_;
+  py::object method_receiver_;  // Keeps that type alive.
   std::array<uint8_t, static_cast<size_t>(ir::Reason::kPretest) + 1> failures_ = {};
 };
 

@@ -43,6 +43,7 @@ PyObject* TryEigen(Unit& unit, PyObject* left, PyObject* right) {
 }  // namespace
 
 PyObject* TryWithoutFrame(Unit& unit, const Step& step, interp::Operands operands) {
+  if (step.code == ir::Opcode::kPyCall) unit.feedback[step.op].SawCallable(operands[0]);
   if (step.code == ir::Opcode::kMatMul) return TryEigen(unit, operands[0], operands[1]);
   if (step.code == ir::Opcode::kPyCallee) {
     py::object callee = GraphCallee(unit, unit.feedback[step.op], operands[0], {});

@@ -13,6 +13,7 @@
 #include "exec/specialize/array_segments.h"
 #include "exec/specialize/array_selection.h"
 #include "exec/specialize/array_views.h"
+#include "exec/specialize/builtin_methods.h"
 #include "exec/specialize/foreign.h"
 #include "exec/specialize/iterators.h"
 #include "exec/specialize/linear_algebra.h"
@@ -29,12 +30,6 @@
 
 namespace seamjit::exec::specialize {
 namespace {
-
-Lowering Positional(size_t least, size_t most, std::function<Ref(Tracer&, const Refs&)> lower) {
-  return [=](Tracer& t, const Arguments& arguments) {
-    return arguments.ArePositional(least, most) ? lower(t, arguments.values) : nullptr;
-  };
-}
 
 // The first of equals wins, and a NaN neither beats nor is beaten.
 Lowering Extreme(const char* beats) {
@@ -212,7 +207,20 @@ LoweringTable MakeTable() {
   return table;
 }
 
+const LoweringTable& TheLoweringTable() {
+  static const LoweringTable table = MakeTable();
+  return table;
+}
+
 }  // namespace
+
+bool HasLowering(std::string_view name) { return TheLoweringTable().contains(name); }
+
+Lowering Positional(size_t least, size_t most, std::function<Ref(Tracer&, const Refs&)> lower) {
+  return [=](Tracer& t, const Arguments& arguments) {
+    return arguments.ArePositional(least, most) ? lower(t, arguments.values) : nullptr;
+  };
+}
 
 Ref CallPure(Tracer& t, const Arguments& arguments) {
   const std::optional<ValueType> seen = t.feedback().ResultType();
@@ -225,11 +233,12 @@ Ref CallPure(Tracer& t, const Arguments& arguments) {
 }
 
 Ref CallBuiltin(Tracer& t, const std::vector<std::string>& keywords) {
-  static const LoweringTable table = MakeTable();
+  const LoweringTable& table = TheLoweringTable();
+  RecogniseBoundMethod(t);
   const Ref callee = t.state.operands[0];
   if (!callee->Is(Form::kConstant) && !callee->Is(Form::kMethod)) return nullptr;
   const std::string name = callee->Is(Form::kMethod)
-                               ? "." + py::str(callee->constant).cast<std::string>()
+                               ? NameOfMethod(*callee)
                                : std::string(NameOfCallable(callee->constant));
   const Arguments arguments(t, keywords);
   if (const auto found = table.find(name); found != table.end()) return found->second(t, arguments);

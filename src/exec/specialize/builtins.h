@@ -5,6 +5,11 @@
 
 namespace seamjit::exec::specialize {
 
+// `name` is a key of the table.
+bool HasLowering(std::string_view name);
+// For the table: a native form that takes no keywords.
+Lowering Positional(size_t least, size_t most, std::function<Ref(Tracer&, const Refs&)> lower);
+
 // The current op is a call. Null where CPython must make it.
 Ref CallBuiltin(Tracer& t, const std::vector<std::string>& keywords);
 

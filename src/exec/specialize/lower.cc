@@ -7,6 +7,7 @@
 #include "exec/specialize/array_math.h"
 #include "exec/specialize/array_views.h"
 #include "exec/specialize/assumptions.h"
+#include "exec/specialize/builtin_methods.h"
 #include "exec/specialize/builtins.h"
 #include "exec/specialize/calls.h"
 #include "exec/specialize/fold.h"
@@ -74,6 +75,7 @@ Ref Attribute(Tracer& t, const Ref& value, const std::string& name) {
     return MakeGroup(Form::kMethod, {value}, Intern(t, name));
   }
   if (value->IsArray()) return ArrayAttribute(t, value, name);
+  if (Ref method = BuiltinMethod(t, value, name)) return method;
   return value->IsScalar(kNumbers) ? ScalarAttribute(t, value, name) : nullptr;
 }
 
@@ -257,7 +259,7 @@ Ref LowerOp(Tracer& t, const Step& step) {
   }
   const int site = t.site;
   const bool is_array_op = std::ranges::any_of(t.state.operands, [](const Ref& operand) {
-    return operand->IsArray() || operand->Is(Form::kMethod);
+    return (operand->Is(Form::kMethod) ? operand->items[0] : operand)->IsArray();
   });
   if (!t.knowledge.generic_sites.contains(site)) {
     if (step.code == Opcode::kPyCall) {
