@@ -182,8 +182,15 @@ TrustedSource FindTrustedSource(py::handle code, py::handle globals) {
     if (auto source = Trust(own, code, globals)) return *std::move(source);
   }
 
-  const py::module_ linecache = py::module_::import("linecache");
   const py::object filename = code.attr("co_filename");
+  if (filename.equal(py::str("<string>"))) {
+    const py::list lines = py::module_::import("seamjit._generated").attr("source_lines")(code);
+    if (!lines.empty()) {
+      const Node tree(Compile(py::str("").attr("join")(lines), PyCF_ONLY_AST));
+      return {Locate(tree, code).definition, "", lines};
+    }
+  }
+  const py::module_ linecache = py::module_::import("linecache");
   const py::list cached = linecache.attr("getlines")(filename, globals);
   if (auto source = Trust(cached, code, globals)) return *std::move(source);
 
