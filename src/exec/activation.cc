@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "exec/generic_op.h"
+#include "exec/runtime/release.h"
 #include "interp/boxing.h"
 #include "interp/raised.h"
 #include "interp/unboxing.h"
@@ -48,6 +49,8 @@ void Activation::CheckInputs(bool with_headers) {
 bool Activation::Serve(int site_number) {
   fuel_spent += std::exchange(array_work, 0);
   const Site& site = spec.sites[site_number];
+  FinaliseDoomed();
+  CollectIfDue();
   stale |= !ServeInterrupts(*site.unit, site.step());
   CheckInputs(true);
   return !stale;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "exec/known_callables.h"
 #include "interp/unboxing.h"
 
 namespace seamjit::exec {
@@ -18,6 +19,42 @@ void Feedback::SawObject(PyObject* result) {
     const interp::ValueType seen = interp::TypeOf(result);
     object_type_ = Join(*object_type_, seen);
   }
+}
+
+void SeenOperand::Add(PyObject* operand) {
+  auto* type = reinterpret_cast<PyObject*>(Py_TYPE(operand));
+  if (types.empty()) {
+    // Nobody waits for the death of these.
+    const bool lasts = PyType_Check(operand) || PyModule_CheckExact(operand) ||
+                       Py_IS_TYPE(operand, &PyUFunc_Type) || !NameOfCallable(operand).empty();
+    if (lasts) constant = Borrow(operand);
+  } else if (constant && constant.ptr() != operand) {
+    constant = py::object();
+  }
+  for (const py::object& known : types) {
+    if (known.ptr() == type) return;
+  }
+  has_more_types = types.size() == kMaxTypes;
+  if (!has_more_types) types.push_back(Borrow(type));
+}
+
+void Feedback::SawOperands(std::span<PyObject* const> operands) {
+  constexpr size_t kMaxOperands = 4;
+  if (operands_.empty()) operands_.resize(std::min(operands.size(), kMaxOperands));
+  for (size_t i = 0; i < operands_.size(); ++i) operands_[i].Add(operands[i]);
+}
+
+const SeenOperand& Feedback::Operand(size_t index) const {
+  static const auto* const unseen = new SeenOperand();
+  return index < operands_.size() ? operands_[index] : *unseen;
+}
+
+int Feedback::Traverse(visitproc visit, void* arg) const {
+  for (const SeenOperand& operand : operands_) {
+    Py_VISIT(operand.constant.ptr());
+    for (const py::object& type : operand.types) Py_VISIT(type.ptr());
+  }
+  return 0;
 }
 
 void Feedback::SawCallee(Unit* callee) {

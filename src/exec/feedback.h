@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include <span>
 #include "interp/value_type.h"
 #include "ir/graph.h"
 
@@ -12,8 +13,22 @@ namespace seamjit::exec {
 
 class Unit;
 
+// The classes of one operand.
+struct SeenOperand {
+  static constexpr size_t kMaxTypes = 4;
+  void Add(PyObject* operand);
+  [[nodiscard]] PyTypeObject* SoleType() const {
+    return types.size() == 1 ? reinterpret_cast<PyTypeObject*>(types[0].ptr()) : nullptr;
+  }
+
+  std::vector<py::object> types;  // The first few.
+  bool has_more_types = false;
+  py::object constant;  // A class, module or builtin that it has always been.
+};
+
 class Feedback {
  public:
+  void SawOperands(std::span<PyObject* const> operands);
   void SawResult(PyObject* result) {
     const interp::Kind kind = interp::KindOf(result);
     if (kind == interp::kOtherKind) {
@@ -39,6 +54,8 @@ class Feedback {
   };
   // Nulls unless every callee so far was the same one.
   [[nodiscard]] BoundMethod SoleBoundMethod() const { return method_.value_or(BoundMethod{}); }
+  [[nodiscard]] const SeenOperand& Operand(size_t index) const;
+  int Traverse(visitproc visit, void* arg) const;
   // In how many compiled regions a check of this op has failed for that reason.
   [[nodiscard]] int Failures(ir::Reason reason) const {
     return failures_[static_cast<size_t>(reason)];
@@ -55,6 +72,7 @@ class Feedback {
   std::vector<Unit*> callees_;
   std::optional<BoundMethod> method_;
   py::object method_receiver_;  // Keeps that type alive.
+  std::vector<SeenOperand> operands_;
   std::array<uint8_t, static_cast<size_t>(ir::Reason::kPretest) + 1> failures_ = {};
 };
 

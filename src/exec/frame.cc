@@ -112,6 +112,10 @@ PyObject* Frame::Evaluate(const Step& step, PyObject** operands) {
                  operands[0] != interp::Unbound() ? Py_NewRef(operands[0]) : nullptr);
       return Py_NewRef(Py_None);
     default:
+      if ((ir::EffectsOf(step.code) & ir::kRunsPython) == ir::kRunsPython &&
+          step.code != Opcode::kPyExecute) {
+        unit_.feedback[step.op].SawOperands({operands, step.operands.size()});
+      }
       if (PyObject* result = TryWithoutFrame(unit_, step, {operands, step.operands.size()})) {
         return result;
       }

@@ -44,6 +44,10 @@ PyObject* Input::Follow(PyObject* const* values) const {
       return LookUp(*this, path.dict, path.builtins);
     case Source::kModuleItem:
       return PyModule_CheckExact(parent) ? LookUp(*this, path.dict, nullptr) : nullptr;
+    case Source::kClassAttribute: {
+      PyObject* found = _PyType_Lookup(reinterpret_cast<PyTypeObject*>(parent), path.name);
+      return found != nullptr ? found : interp::Unbound();
+    }
     case Source::kCellContent:
       return PyCell_Check(parent) ? PyCell_GET(parent) : nullptr;
     case Source::kOriginal:

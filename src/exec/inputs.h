@@ -14,11 +14,12 @@
 namespace seamjit::exec {
 
 enum class Source : uint8_t {
-  kRegister,     // Register `index` on entry.
-  kFixed,        // The object `name` itself.
-  kGlobal,       // `name` in `dict`, or else in `builtins`.
-  kModuleItem,   // `name` in the parent, a module.
-  kCellContent,  // From here on, the parent is a cell or a function.
+  kRegister,        // Register `index` on entry.
+  kFixed,           // The object `name` itself.
+  kGlobal,          // `name` in `dict`, or else in `builtins`.
+  kModuleItem,      // `name` in the parent, a module.
+  kClassAttribute,  // `name` in the parent, a class, or in its bases; or else the unbound value.
+  kCellContent,     // From here on, the parent is a cell or a function.
   kCode,
   kGlobalsOf,
   kDefault,        // Of parameter `index`.

@@ -13,6 +13,7 @@
 #include "exec/array_runtime.h"
 #include "exec/foreign_runtime.h"
 #include "exec/generic_op.h"
+#include "exec/runtime/release.h"
 #include "exec/settings.h"
 #include "exec/switch_dispatch.h"
 #include "exec/temporary_reuse.h"
@@ -30,15 +31,6 @@ constexpr size_t kMaxCallerFrames = 16;
 
 PyObject** Objects(Word* words) { return reinterpret_cast<PyObject**>(words); }
 
-void Retain(PyObject* object) { Py_XINCREF(object); }
-
-void Release(Activation* activation, PyObject* object) {
-  if (object == nullptr || (Py_REFCNT(object) == 1 && TryRecycle(object))) return;
-  const bool may_finalise = Py_REFCNT(object) == 1 && !PyFloat_CheckExact(object);
-  Py_DECREF(object);
-  if (may_finalise) activation->CheckInputs(false);
-}
-
 void Exit(Activation* activation, int64_t graph, int64_t snapshot, int64_t blame,
           int64_t release_count) {
   activation->HoldGil();
@@ -49,6 +41,7 @@ void Exit(Activation* activation, int64_t graph, int64_t snapshot, int64_t blame
   }
   const ResumePoint& point = activation->spec.resume_points[graph][snapshot];
   activation->Suspend(point);
+  FinaliseDoomed();
   PyObject** held = Objects(activation->words + point.word_count);
   for (int64_t i = 0; i < release_count; ++i) Py_XDECREF(held[i]);
 }
@@ -78,6 +71,7 @@ PyObject* Box(Activation* activation, int64_t type_number) {
   // Python must see a copy, which the exit makes.
   if (activation->lender.loans != nullptr && IsOnLoan(type, activation->words)) return nullptr;
   PyObject** items = type.items.empty() ? nullptr : Objects(activation->words + WordCount(type));
+  const NoCollection no_collection;
   PyObject* boxed = interp::Box(type, activation->words, {items, type.items.size()});
   if (boxed == nullptr) PyErr_Clear();
   return boxed;
@@ -90,23 +84,6 @@ bool Unbox(Activation* activation, int64_t type_number) {
     return false;
   }
   unboxer.Commit();
-  return true;
-}
-
-bool SetCell(Activation* activation, int64_t type_number) {
-  const interp::ValueType& type = activation->spec.types[type_number];
-  PyObject* cell = Objects(activation->words)[0];
-  PyObject* old = PyCell_GET(cell);
-  const Word* number = activation->words + 1;
-  if (old != nullptr && interp::TryReuse(old, type.kinds, number)) return true;
-  if (old != nullptr && interp::KindOf(old) == interp::kOtherKind) return false;
-  PyObject* boxed = interp::Box(type, number, {});
-  if (boxed == nullptr) {
-    PyErr_Clear();
-    return false;
-  }
-  PyCell_SET(cell, boxed);
-  Py_XDECREF(old);
   return true;
 }
 
@@ -172,6 +149,7 @@ PyObject* Execute(Activation* activation, int64_t site_number) {
   const interp::Operands operands(Objects(activation->words), step.operands.size());
   // An interrupt may have stopped the native form of this op.
   if (activation->stale && PyErr_Occurred() != nullptr) return nullptr;
+  if (activation->thread.doomed != nullptr) FinaliseDoomed();
   PyObject* result = TryWithoutFrame(*site.unit, step, operands);
   const bool needs_frame = result == nullptr;
   if (needs_frame) {
@@ -205,7 +183,10 @@ PyObject* CallPure(Activation* activation, int64_t argument_count) {
   return result;
 }
 
-bool IsFresh(Activation* activation, int64_t /*unused*/) { return !activation->stale; }
+bool IsFresh(Activation* activation, int64_t /*unused*/) {
+  if (activation->thread.doomed != nullptr && FinaliseDoomed()) activation->CheckInputs(true);
+  return !activation->stale;
+}
 
 bool IsSpare(Activation* activation, int64_t /*unused*/) {
   return IsSpareArray(Objects(activation->words)[0]);
@@ -289,14 +270,13 @@ void* Address(Function* function) {
 
 std::span<const Symbol> RuntimeSymbols() {
   static const Symbol symbols[] = {
-      {"seamjit_retain", Address(Retain)},
-      {"seamjit_release", Address(Release)},
+      {"seamjit_release_last", Address(DropLastReference)},
       {"seamjit_exit", Address(Exit)},
       {"seamjit_safepoint", Address(Safepoint)},
       {"seamjit_spares_check", Address(SparesCheck)},
       {"seamjit_rt_box", Address(Box)},
       {"seamjit_rt_unbox", Address(Unbox)},
-      {"seamjit_rt_set_cell", Address(SetCell)},
+      {"seamjit_rt_finalise", Address(IsFresh)},
       {"seamjit_rt_execute", Address(Execute)},
       {"seamjit_rt_pure", Address(CallPure)},
       {"seamjit_rt_is_fresh", Address(IsFresh)},

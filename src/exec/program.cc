@@ -63,6 +63,9 @@ int Unit::Traverse(visitproc visit, void* arg) const {
   for (const EntryPoint& entry : loop_entries) {
     for (const auto& region : entry.versions) Py_VISIT(region->spec().kept_alive.ptr());
   }
+  for (const Feedback& seen : feedback) {
+    if (const int result = seen.Traverse(visit, arg)) return result;
+  }
   return runtime.Traverse(visit, arg);
 }
 

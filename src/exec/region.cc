@@ -4,7 +4,8 @@
 
 #include "exec/array_pool.h"
 #include "exec/memory_span.h"
-#include "exec/native_runtime.h"
+
+#include "exec/runtime/release.h"
 #include "exec/settings.h"
 #include "interp/unboxing.h"
 #include "ir/passes/pin_effects.h"
@@ -38,7 +39,7 @@ LlvmModule Optimise(const RegionSpec& spec, ir::PassContext context) {
 Region::Region(RegionSpec spec, const LlvmModule& module)
     : spec_(std::move(spec)),
       fingerprint_(std::hash<std::string>{}(module.text)),
-      code_(module.text, RuntimeSymbols()),
+      code_(module.text, spec_.symbols),
       starts_without_gil_(module.starts_without_gil) {
   int word = 0;
   for (size_t held = 0; held < spec_.entry_types.size(); ++held) {
@@ -150,12 +151,17 @@ bool Region::Enter(Activation& activation, Word* words, const Word* inputs, PyOb
       reinterpret_cast<void* const*>(spec_.constants.data()),
       foreign_targets_[thread.loans != nullptr ? 1 : 0].data(),
       &thread.reentries,
-      thread.reentries};
+      thread.reentries,
+      &thread.doomed};
   activation.input_values = values;
   const bool returned = code_.entry()(&activation);
   (spec_.gain > 0 ? thread.native_work : thread.generic_work) +=
       activation.fuel_spent + activation.array_work + kFuel - activation.fuel;
   if (activation.array_work != 0 || activation.fuel_spent != 0) activation.gil.Hold();
+  if (thread.doomed != nullptr) {
+    activation.gil.Hold();
+    FinaliseDoomed();
+  }
   if (activation.gil.IsHeld()) TrimArrayPool();
   if (!returned && !activation.forced) Learn(activation);
   return returned;

@@ -5,8 +5,10 @@
 #include <vector>
 
 #include "exec/array_kernels.h"
+#include "exec/codegen/machine_code.h"
 #include "exec/foreign_function.h"
 #include "exec/inputs.h"
+#include "exec/native_runtime.h"
 #include "exec/program.h"
 
 namespace seamjit::exec {
@@ -69,6 +71,7 @@ struct RegionSpec {
   std::vector<Site> sites;
   std::vector<int> fallback_sites;  // Those that CPython does on the fast path.
   std::vector<interp::ValueType> types;
+  std::vector<Symbol> symbols = {RuntimeSymbols().begin(), RuntimeSymbols().end()};
   std::vector<UfuncLoop> ufunc_loops;
   std::vector<ForeignCall> foreign_calls;
   const ForeignType* foreign_result = nullptr;  // Of a function that C++ calls directly.

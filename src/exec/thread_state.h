@@ -17,6 +17,7 @@ struct ThreadState {
   int loop_depth = 0;      // Loops around the calls that led here.
   int64_t reentries = 0;   // Times that the C++ host has entered Python.
   Loans* loans = nullptr;  // Of the call from C++ that is running, once Python has seen one.
+  void* doomed = nullptr;  // See runtime/release.h.
   uintptr_t stack_limit = 0;
 
   // Whether the C stack has `bytes` left, beyond a reserve for the Python code that we call.

@@ -25,6 +25,12 @@ void Witnesses::WatchDict(PyObject* dict) {
   if (version != nullptr) Watch(version);
 }
 
+void Witnesses::WatchClass(PyObject* type) {
+  const void* version = interp::ClassVersionAddress(reinterpret_cast<PyTypeObject*>(type));
+  are_complete_ &= version != nullptr;
+  if (version != nullptr) Watch(version);
+}
+
 // A header's extents are only read once the pointer to them has been found unchanged.
 void Witnesses::WatchHeaders(const interp::ValueType& type, PyObject* value) {
   if (type.form == interp::Form::kTuple) {
@@ -63,6 +69,9 @@ void Witnesses::Take(const std::vector<Input>& inputs, PyObject* const* values) 
         [[fallthrough]];
       case Source::kModuleItem:
         WatchDict(path.dict);
+        break;
+      case Source::kClassAttribute:
+        WatchClass(parent);
         break;
       case Source::kCellContent:
         WatchField(parent, offsets::kCellContent);

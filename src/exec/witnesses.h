@@ -34,6 +34,7 @@ class Witnesses {
   // Holds the object that is there too, so that no other can take its address.
   void WatchField(PyObject* object, int64_t offset);
   void WatchDict(PyObject* dict);
+  void WatchClass(PyObject* type);
   void WatchHeaders(const interp::ValueType& type, PyObject* value);
 
   std::vector<Witness> witnesses_;

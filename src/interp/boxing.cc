@@ -133,15 +133,6 @@ py::object BoxIterator(Form form, const Word* words, std::span<PyObject* const> 
 
 }  // namespace
 
-bool TryReuse(PyObject* old, Kinds kinds, const Word* words) {
-  const Kind kind = TakeKind(kinds, words);
-  if ((kind != kFloat && kind != kFloat64) || Py_REFCNT(old) != 1 ||
-      Py_TYPE(old) != InfoOf(kind).type)
-    return false;
-  reinterpret_cast<PyFloatObject*>(old)->ob_fval = RealPart(kinds, words)->real;
-  return true;
-}
-
 PyObject* Box(const TypeHead& type, const Word* words, std::span<PyObject* const> items,
               const FormerDtypes& former_dtypes) try {
   if (type.has_origin) {

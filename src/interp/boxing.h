@@ -18,8 +18,4 @@ using FormerDtypes = std::vector<std::pair<PyObject*, py::object>>;
 PyObject* Box(const TypeHead& type, const Word* words, std::span<PyObject* const> items,
               const FormerDtypes& former_dtypes = {});
 
-// Overwrites `old` with the number in `words`, if both are floats of one kind and nothing else
-// holds it.
-bool TryReuse(PyObject* old, Kinds kinds, const Word* words);
-
 }  // namespace seamjit::interp

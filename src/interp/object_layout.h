@@ -45,10 +45,36 @@ static_assert(PyLong_SHIFT == 30);
 // From 3.12 the header is `digits << 3 | (1 - sign)`. Before, it is `digits * sign`.
 constexpr bool kIntHeaderIsTagged = PY_VERSION_HEX >= 0x030C0000;
 
+constexpr bool kHasImmortals = PY_VERSION_HEX >= 0x030C0000;
+
 // NumPy's private mark on the results of broadcast_arrays.
 constexpr unsigned kArrayWarnsOnWrite = 1U << 31U;
 
 inline size_t BitLength(PyObject* integer) { return _PyLong_NumBits(integer); }
+
+// Gives an int that nothing else holds another value, unless it lacks the room or CPython keeps one
+// object for that value.
+inline bool TryOverwriteInt(PyObject* integer, int64_t value) {
+  auto* header = reinterpret_cast<int64_t*>(reinterpret_cast<char*>(integer) + offsets::kIntHeader);
+  const uint64_t size = value < 0 ? -static_cast<uint64_t>(value) : value;
+  const int64_t digits = (size >> PyLong_SHIFT) == 0 ? 1 : 2;
+  const int64_t room = kIntHeaderIsTagged ? *header >> 3 : std::abs(*header);
+  constexpr uint64_t kLargestShared = 1024;
+  if (size <= kLargestShared || (size >> (2 * PyLong_SHIFT)) != 0 || digits > room) return false;
+  auto* out = reinterpret_cast<uint32_t*>(header + 1);
+  out[digits - 1] = static_cast<uint32_t>(size >> PyLong_SHIFT);
+  out[0] = static_cast<uint32_t>(size & PyLong_MASK);
+  const int64_t sign = value < 0 ? -1 : 1;
+  *header = kIntHeaderIsTagged ? (digits << 3) | (1 - sign) : digits * sign;
+  return true;
+}
+
+// A word that changes whenever the class or one of its bases does, or null. A lookup must come
+// first.
+inline const void* ClassVersionAddress(const PyTypeObject* type) {
+  static_assert(offsetof(PyTypeObject, tp_version_tag) % 8 == 0);
+  return type->tp_version_tag != 0 ? &type->tp_version_tag : nullptr;
+}
 
 inline bool HasWeakReferences(PyArrayObject* array) {
   return reinterpret_cast<PyArrayObject_fields*>(array)->weakreflist != nullptr;

@@ -1,6 +1,7 @@
 #define SEAMJIT_DEFINES_NUMPY_API
 #include "interp/python.h"
 
+#include "interp/instance_layout.h"
 #include "interp/kinds.h"
 
 namespace seamjit::interp {
@@ -14,6 +15,7 @@ void Initialise() {
   if (unbound != nullptr) return;
   if (PyArray_ImportNumPyAPI() < 0 || PyUFunc_ImportUFuncAPI() < 0) throw py::error_already_set();
   LoadKinds();
+  LoadInstanceLayout();
   unbound = py::handle(reinterpret_cast<PyObject*>(&PyBaseObject_Type))().release().ptr();
 }
 

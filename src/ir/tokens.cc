@@ -30,9 +30,9 @@ std::vector<Token> IncomingTokens(const Cfg& cfg, const std::vector<ChainState>&
   return tokens;
 }
 
-Effects AccessOf(const Graph& graph, const Op& op) {
-  // A borrowed object outlives the run, so this is not its last reference.
-  if (op.code == Opcode::kKeep && HasEffect(graph.ops[op.operands[0]], kBorrowed)) return kPure;
+Effects AccessOf(const Op& op) {
+  // In machine code a release never runs a finaliser.
+  if (op.code == Opcode::kKeep) return kPure;
   Effects effects = op.summary.value_or(EffectsOf(op.code));
   if ((effects & kFinalises) != 0) effects |= kRunsPython;
   return effects & (kReadsAny | kWritesAny);
@@ -42,14 +42,31 @@ int64_t AliasSetOf(const Op& op) {
   return op.code == Opcode::kArrayLoad || op.code == Opcode::kArrayStore ? op.number : 0;
 }
 
+std::vector<int64_t> HeapSetsOf(const Op& op) {
+  if (op.code < Opcode::kHeapLoad || op.code > Opcode::kHeapWrite) return {};
+  if (op.keys.empty())
+    return op.code == Opcode::kHeapWrite ? std::vector<int64_t>{} : std::vector<int64_t>{0};
+  // Two parts that share a number only seem to overlap.
+  constexpr int64_t kPrime = 99991;
+  std::vector<int64_t> sets;
+  for (const std::string& part : op.keys) {
+    int64_t hash = 0;
+    for (const unsigned char letter : part) hash = ((hash * 131) + letter) % kPrime;
+    sets.push_back(hash + 1);
+  }
+  return sets;
+}
+
 TouchedChains ChainsTouchedBy(const Graph& graph, const Op& op) {
   TouchedChains touched;
-  const Effects access = AccessOf(graph, op);
+  const Effects access = AccessOf(op);
   if (access == kPure) return touched;
   const int64_t alias_set = AliasSetOf(op);
+  const std::vector<int64_t> heap_sets = HeapSetsOf(op);
   for (int32_t index = 0; index < std::ssize(graph.chains); ++index) {
     const Chain& chain = graph.chains[index];
     if (alias_set != 0 && chain.alias_set != alias_set) continue;
+    if (!heap_sets.empty() && std::ranges::count(heap_sets, chain.alias_set) == 0) continue;
     const bool writes = (access & Writes(chain.resource)) != 0;
     if (writes) touched.written.push_back(index);
     if (writes || (access & Reads(chain.resource)) != 0) touched.all.push_back(index);
@@ -78,7 +95,7 @@ std::optional<Chain> ChainNamed(std::string_view name) {
       kResourceNames, [&](std::string_view prefix) { return name.starts_with(prefix); });
   if (resource == kResourceNames.end()) return std::nullopt;
   Chain chain{static_cast<Resource>(resource - kResourceNames.begin())};
-  if (chain.resource == kArrays) {
+  if (chain.resource == kArrays || chain.resource == kHeap) {
     std::from_chars(name.data() + resource->size(), name.data() + name.size(), chain.alias_set);
   }
   return NameOf(chain) == name ? std::optional(chain) : std::nullopt;

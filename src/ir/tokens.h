@@ -23,9 +23,13 @@ std::vector<Token> IncomingTokens(const Cfg& cfg, const std::vector<ChainState>&
                                   BlockId block, int32_t chain);
 
 // The reads and writes that order `op`: the op table's, adjusted by what is known of this one.
-Effects AccessOf(const Graph& graph, const Op& op);
+Effects AccessOf(const Op& op);
 // The alias set of an element's load or store. For any other op, 0.
 int64_t AliasSetOf(const Op& op);
+
+// The heap's sets that an op touches, or none if it may touch them all. Set 0 is what only Python
+// changes, and overlaps no other.
+std::vector<int64_t> HeapSetsOf(const Op& op);
 
 // Indices in Graph::chains, in order.
 struct TouchedChains {

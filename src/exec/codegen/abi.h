@@ -25,6 +25,7 @@ struct NativeContext {
   // While these two agree, no C++ function has called Python.
   const int64_t* reentries;
   int64_t known_reentries;
+  void* const* doomed;  // Points to a null unless an object awaits its finaliser.
 };
 
 // A compiled graph. True if it returned, with its results in the words; false if it exited.
@@ -33,13 +34,11 @@ constexpr const char* kEntrySymbol = "seamjit_entry";
 
 // Machine code calls these symbols, which the runtime supplies:
 //   R    seamjit_rt_<name>(NativeContext*, int64_t number)   for op rt.<name>
-//   void seamjit_retain(void* object)                        both accept null
-//   void seamjit_release(NativeContext*, void* object)
-//   bool seamjit_safepoint(NativeContext*, int64_t site, int64_t frees_gil)   false means exit
-//   bool seamjit_after_foreign(NativeContext*, int64_t call, bool returned)   if it threw or
-//   re-entered bool seamjit_spares_check(NativeContext*)                in tests only; false means
-//   exit void seamjit_exit(NativeContext*, int64_t graph, int64_t snapshot, int64_t blame, int64_t
-//   releases)
+//   void seamjit_release_last(void* object)
+//   bool seamjit_safepoint(NativeContext*, int64_t site, int64_t frees_gil)    false means exit
+//   bool seamjit_after_foreign(NativeContext*, int64_t call, bool returned)    on a throw or
+//   re-entry bool seamjit_spares_check(NativeContext*)                                  in tests
+//   only void seamjit_exit(NativeContext*, int64_t graph, snapshot, blame, releases)
 // An exit first writes its snapshot's values to the words, and then its `releases` objects.
 // `blame` is the exit's site times kBlameSiteFactor, plus its reason.
 constexpr int64_t kBlameSiteFactor = 256;

@@ -71,6 +71,13 @@ void AddIncoming(std::string& phi, std::string_view value, std::string_view labe
   phi += Concat(phi.empty() ? "" : ", ", "[", value, ", %", label, "]");
 }
 
+bool ComesFromHeapWrite(const ir::Graph& graph, const ir::Op& op, int depth = 4) {
+  if (op.code == Opcode::kHeapWrite) return true;
+  return depth > 0 && ir::IsPure(op) && std::ranges::any_of(op.operands, [&](ValueId id) {
+           return ComesFromHeapWrite(graph, graph.ops[id], depth - 1);
+         });
+}
+
 // A guard on the outcome of a call that changes things cannot fail once that call has succeeded.
 bool CanBeForcedToExit(const ir::Graph& graph, const ir::Op& op) {
   if (op.code != Opcode::kGuard) {
@@ -78,7 +85,7 @@ bool CanBeForcedToExit(const ir::Graph& graph, const ir::Op& op) {
            op.code != Opcode::kLoopEntry;
   }
   const ir::Op& tested = graph.ops[op.operands[0]];
-  return tested.code != Opcode::kUnbox &&
+  return tested.code != Opcode::kUnbox && !ComesFromHeapWrite(graph, tested) &&
          !ir::HasEffect(tested, ir::kWritesAny & ~ir::Writes(ir::kWords));
 }
 

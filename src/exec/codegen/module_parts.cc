@@ -18,7 +18,7 @@ void ModuleParts::Define(std::string_view name, std::string_view text) {
 }
 
 std::string ModuleParts::Accesses(Memory memory) {
-  static constexpr std::array kNames = {"context", "arrays", "heap"};
+  static constexpr std::array kNames = {"context", "arrays", "heap", "counts", "reals"};
   const std::string root = Node("!\"memory\"");
   const std::string type = Node(Concat("!\"", kNames[static_cast<size_t>(memory)], "\", ", root));
   return ", !tbaa " + Node(Concat(type, ", ", type, ", i64 0"));

@@ -11,7 +11,7 @@
 namespace seamjit::exec {
 
 // Kinds of memory that never overlap.
-enum class Memory : uint8_t { kContext, kArrays, kHeap };
+enum class Memory : uint8_t { kContext, kArrays, kHeap, kCounts, kReals };
 
 class ModuleParts {
  public:

@@ -4,6 +4,8 @@
 
 #include <stdexcept>
 
+#include "exec/codegen/abi.h"
+#include "exec/codegen/heap_text.h"
 #include "exec/codegen/llvm_syntax.h"
 
 namespace seamjit::exec {
@@ -150,11 +152,19 @@ std::string ValueOps::Pattern(const ir::Op& op) {
       return Store(op);
     case Opcode::kHeapLoad:
       return HeapLoad(op);
+    case Opcode::kHeapRead:
+    case Opcode::kHeapMake:
+    case Opcode::kHeapWrite:
+      return Call(op, op.text, "", op.number != 0);
+    case Opcode::kIsQuiet:
+      return Concat("$r.at = getelementptr i8, ptr %context, i64 ", offsetof(NativeContext, doomed),
+                    "\n$r.list = load ptr, ptr $r.at", module_.Invariant(),
+                    "\n$r.doomed = load ptr, ptr $r.list", module_.Accesses(Memory::kContext),
+                    "\n$r = icmp eq ptr $r.doomed, null");
     case Opcode::kRetain:
-      return Retain("$0");
+      return RetainCall(module_, "$0");
     case Opcode::kRelease:
-      module_.Declare("void", "seamjit_release", "ptr, ptr");
-      return "call void @seamjit_release(ptr %context, ptr $0)";
+      return ReleaseCall(module_, "$0");
     default:
       throw std::logic_error(Concat(ir::NameOf(op.code), " has no machine code"));
   }
@@ -207,9 +217,10 @@ std::string ValueOps::IsFinite(Type type) {
   return Concat("$r = call i1 @", name, "($t $0, i32 ", kFiniteClasses, ")");
 }
 
-std::string ValueOps::Call(const ir::Op& op, std::string_view name, std::string_view attributes) {
-  std::string parameters;
-  std::string arguments;
+std::string ValueOps::Call(const ir::Op& op, std::string_view name, std::string_view attributes,
+                           bool takes_context) {
+  std::string parameters = takes_context ? "ptr" : "";
+  std::string arguments = takes_context ? "ptr %context" : "";
   for (const ir::ValueId operand : op.operands) {
     const Type type = graph_.ops[operand].type;
     const std::string parameter =
@@ -218,7 +229,8 @@ std::string ValueOps::Call(const ir::Op& op, std::string_view name, std::string_
     arguments += Concat(parameter, " ", LlvmValue(graph_, operand));
   }
   module_.Declare(LlvmResultType(op.type), name, parameters, attributes);
-  return Concat("$r = call ", LlvmResultType(op.type), " @", name, "(", arguments, ")");
+  return Concat(op.type == Type::kVoid ? "call " : "$r = call ", LlvmResultType(op.type), " @",
+                QuickForm(module_, std::string(name)), "(", arguments, ")");
 }
 
 std::string ValueOps::Store(const ir::Op& op) {
@@ -231,15 +243,11 @@ std::string ValueOps::Store(const ir::Op& op) {
 }
 
 std::string ValueOps::HeapLoad(const ir::Op& op) {
-  std::string pattern = Concat("$r.at = getelementptr inbounds i8, ptr $0, i64 ", op.number, "\n",
-                               Load(op, "$r.at", module_.Accesses(Memory::kHeap)));
-  if (op.type == Type::kObject) pattern += "\n" + Retain("$r");
+  std::string pattern = Concat(
+      "$r.at = getelementptr inbounds i8, ptr $0, i64 ", op.number, "\n",
+      Load(op, "$r.at", module_.Accesses(op.text == "f64" ? Memory::kReals : Memory::kHeap)));
+  if (op.type == Type::kObject) pattern += "\n" + RetainCall(module_, "$r");
   return pattern;
-}
-
-std::string ValueOps::Retain(std::string_view object) {
-  module_.Declare("void", "seamjit_retain", "ptr", "willreturn memory(argmem: readwrite)");
-  return Concat("call void @seamjit_retain(ptr ", object, ")", module_.Accesses(Memory::kHeap));
 }
 
 std::string ValueOps::AliasSet(const ir::Op& op) {

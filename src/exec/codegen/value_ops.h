@@ -22,10 +22,11 @@ class ValueOps {
   std::string Expand(std::string_view pattern, ir::ValueId id) const;
   std::string Checked(const ir::Op& op, std::string_view operation);
   std::string IsFinite(ir::Type type);
-  std::string Call(const ir::Op& op, std::string_view name, std::string_view attributes);
+  std::string Call(const ir::Op& op, std::string_view name, std::string_view attributes,
+                   bool takes_context = false);
   std::string Store(const ir::Op& op);
   std::string HeapLoad(const ir::Op& op);
-  std::string Retain(std::string_view object);
+
   std::string AliasSet(const ir::Op& op);
   [[nodiscard]] ir::Type OperandType(const ir::Op& op, size_t index = 0) const;
 

@@ -6,6 +6,7 @@
 #include "exec/fusion/inner_loops.h"
 #include "exec/jit_function.h"
 #include "exec/known_callables.h"
+#include "exec/specialize/heap.h"
 #include "exec/specialize/objects.h"
 #include "interp/error_state.h"
 #include "interp/object_layout.h"
@@ -46,13 +47,6 @@ bool IsImmutable(PyObject* object) {
                      [](PyObject* item) { return !PyTuple_CheckExact(item) && IsImmutable(item); });
 }
 
-// What has a native meaning only because of which object it is.
-bool IsKnownByIdentity(PyObject* object) {
-  return PyModule_CheckExact(object) || PyType_Check(object) || PyArray_DescrCheck(object) ||
-         !NameOfCallable(object).empty() || fusion::IsSpecialFunction(object) ||
-         ForeignFunction::Of(object) != nullptr;
-}
-
 bool IsFunctionTable(PyObject* object) {
   if (!PyList_CheckExact(object) || PyList_GET_SIZE(object) == 0) return false;
   PyObject** items = PySequence_Fast_ITEMS(object);
@@ -65,6 +59,12 @@ bool IsRebound(Tracer& t, const std::string& name) {
 }
 
 }  // namespace
+
+bool IsKnownByIdentity(PyObject* object) {
+  return PyModule_CheckExact(object) || PyType_Check(object) || PyArray_DescrCheck(object) ||
+         !NameOfCallable(object).empty() || fusion::IsSpecialFunction(object) ||
+         ForeignFunction::Of(object) != nullptr;
+}
 
 PyObject* Intern(Tracer& t, const std::string& name) {
   const py::object interned = Steal(PyUnicode_InternFromString(name.c_str()));
@@ -145,14 +145,11 @@ Ref LoadModuleAttribute(Tracer& t, const Value& module, const std::string& name)
                  .dict = PyModule_GetDict(module.constant)});
 }
 
-Ref StoreCell(Tracer& t, const Value& cell, const Value& content) {
-  if (!content.IsScalar(kNumbers)) return nullptr;
-  t.Settle();
-  Ids words = {cell.object()};
-  Flatten(content, words);
-  t.Guard(t.Emit(Opcode::kSetCell, words, Type::kVoid, t.TypeNumber(TypeOf(content))),
-          Reason::kDomain);
-  t.NoteEffect();
+Ref StoreCell(Tracer& t, const Value& cell, const Ref& content) {
+  if (content->maybe_unbound || In(kUnboundKind, content->Is(Form::kScalar) ? content->kinds : 0))
+    return nullptr;
+  StoreSlot(t, t.Offset(t.PointerTo(cell.object()), t.Int(offsets::kCellContent)), cell.object(),
+            {"cells"}, content);
   return Dead();
 }
 
@@ -161,9 +158,8 @@ Ref LoadCell(Tracer& t, const Value& cell, const std::string& name) {
     if (Ref content = Assume(t, &cell, {.source = Source::kCellContent})) return content;
   }
   if (t.feedback().runs == 0) return nullptr;
-  const Id content = LoadField(t, cell.object(), offsets::kCellContent, Type::kObject);
-  t.Guard(t.IsNonZero(t.AddressOf(content)), Reason::kUnbound);
-  return UnboxResult(t, MakeObject(content));
+  return LoadSlot(t, t.Offset(t.PointerTo(cell.object()), t.Int(offsets::kCellContent)),
+                  cell.object(), {"cells"}, true);
 }
 
 }  // namespace seamjit::exec::specialize

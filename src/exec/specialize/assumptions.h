@@ -10,6 +10,8 @@ namespace seamjit::exec::specialize {
 Ref Assume(Tracer& t, const Value* parent, Path path);
 // The very object that is there. Null if there is none.
 PyObject* AssumeIdentity(Tracer& t, const Value* parent, Path path);
+// What has a native meaning only because of which object it is.
+bool IsKnownByIdentity(PyObject* object);
 // An object that the region knows by identity, as a place for paths to start from.
 Ref FixedObject(Tracer& t, PyObject* object);
 
@@ -20,7 +22,7 @@ bool AssumeIgnored(Tracer& t, int errors);
 Ref LoadGlobal(Tracer& t, const std::string& name);
 Ref LoadModuleAttribute(Tracer& t, const Value& module, const std::string& name);
 Ref LoadCell(Tracer& t, const Value& cell, const std::string& name);
-Ref StoreCell(Tracer& t, const Value& cell, const Value& content);
+Ref StoreCell(Tracer& t, const Value& cell, const Ref& content);
 
 PyObject* Intern(Tracer& t, const std::string& name);
 

@@ -138,6 +138,7 @@ bool CallNatively(Tracer& t, const Step& step, Unit& unit, const Value& function
   t.frame().registers[step.result] = t.ReadWords(*callee->result, word);
   t.Emit(Opcode::kLeaveCall, {}, Type::kVoid, t.site);
   t.TakeCheckpoint(true);
+  if (t.knowledge.callees_drop_objects.contains(&unit)) t.NoteDrop(Finaliser::kUnlikely);
   t.spec.gain += 30 * t.feedback().runs;
   return true;
 }

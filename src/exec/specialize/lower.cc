@@ -10,6 +10,7 @@
 #include "exec/specialize/builtin_methods.h"
 #include "exec/specialize/builtins.h"
 #include "exec/specialize/calls.h"
+#include "exec/specialize/classes.h"
 #include "exec/specialize/fold.h"
 #include "exec/specialize/foreign.h"
 #include "exec/specialize/iterators.h"
@@ -113,7 +114,7 @@ Ref Native(Tracer& t, const ir::Op& op) {
     case Opcode::kGlobalStore:
     case Opcode::kCellStore:
       t.knowledge.Note(t.knowledge.stored_names, op.text);
-      return op.code == Opcode::kCellStore ? StoreCell(t, *operands[0], *operands[1]) : nullptr;
+      return op.code == Opcode::kCellStore ? StoreCell(t, *operands[0], operands[1]) : nullptr;
     case Opcode::kPyUnary:
     case Opcode::kPyBinary:
     case Opcode::kPyInPlace:
@@ -160,7 +161,7 @@ Ref Native(Tracer& t, const ir::Op& op) {
                  ? UnboxResult(t, operands[0]->items[op.number])
                  : operands[0]->items[op.number];
     case Opcode::kKeep:
-      Drop(t, operands[0]);
+      Drop(t, std::exchange(t.state.operands, {})[0]);
       return Dead();
     case Opcode::kPyIter:
       return MakeIterator(t, 0);
@@ -262,6 +263,7 @@ Ref LowerOp(Tracer& t, const Step& step) {
     return (operand->Is(Form::kMethod) ? operand->items[0] : operand)->IsArray();
   });
   if (!t.knowledge.generic_sites.contains(site)) {
+    RefineOperands(t, step.code);
     if (step.code == Opcode::kPyCall) {
       if (const std::optional<Ref> result = CallFunction(t, step)) return *result;
     }
@@ -296,6 +298,9 @@ void LowerReturn(Tracer& t) {
   const Refs held = std::move(t.frame().registers);
   t.NoteEffect();
   for (const Ref& value : held) Drop(t, value);
+  if (t.graph_number != 0 && t.state.finaliser != Finaliser::kNo) {
+    t.knowledge.Note<const Unit*>(t.knowledge.callees_drop_objects, t.frame().unit);
+  }
   t.Terminate(Opcode::kReturn, results);
 }
 

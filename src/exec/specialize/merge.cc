@@ -137,7 +137,8 @@ bool Merge(Tracer& t, std::vector<Branch> branches) {
   }
   const bool shares_checkpoint =
       first.checkpoint && all([&](State& state) { return state.checkpoint == first.checkpoint; });
-  const bool may_be_stale = !all([](State& state) { return !state.may_be_stale; });
+  Finaliser finaliser = Finaliser::kNo;
+  for (const Branch& branch : branches) finaliser = std::max(finaliser, branch.state.finaliser);
   if (!shares_checkpoint || !all([&](State& s) { return s.unevaluated == first.unevaluated; })) {
     on_each_edge([&] { EvaluatePendingArrays(t); });
   }
@@ -184,7 +185,7 @@ bool Merge(Tracer& t, std::vector<Branch> branches) {
   t.Continue({join, std::move(first)});
   for (const auto& [slot, type] : types) At(t.state, slot) = Parameters(t, join, type);
   t.state.unchecked = common;
-  t.state.may_be_stale = may_be_stale;
+  t.state.finaliser = finaliser;
   if (!shares_checkpoint) t.state.checkpoint = nullptr;
   return true;
 }

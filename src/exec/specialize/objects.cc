@@ -29,9 +29,17 @@ Ref ScalarLiteral(Tracer& t, PyObject* object) {
   return Make(std::move(value));
 }
 
+Id LoadFrom(Tracer& t, const Borrowed& object, int64_t offset, Type type, const char* element) {
+  return LoadPart(t, object.address, object.owner, offset, type, element, object.parts);
+}
+
+Id IsOfKind(Tracer& t, const Borrowed& object, Kind kind) {
+  return IsObject(t, LoadFrom(t, object, offsets::kType, Type::kPtr, "ptr"), InfoOf(kind).type);
+}
+
 // Ints of up to two digits, which is all but the largest.
-Id LoadSmallInt(Tracer& t, Id object) {
-  const Id header = LoadField(t, object, offsets::kIntHeader, Type::kI64, "i64");
+Id LoadSmallInt(Tracer& t, const Borrowed& object) {
+  const Id header = LoadFrom(t, object, offsets::kIntHeader, Type::kI64, "i64");
   Id digits = t.Max(header, t.Sub(t.Int(0), header));
   Id negative = t.Lt(header, t.Int(0));
   if (kIntHeaderIsTagged) {
@@ -41,8 +49,8 @@ Id LoadSmallInt(Tracer& t, Id object) {
   t.Guard(t.Below(digits, t.Int(3)), Reason::kType);
   // Every int has room for one digit. Reading the first twice stays inside it.
   const auto digit = [&](int64_t index, Id offset) {
-    const Id loaded = t.Emit(Opcode::kHeapLoad, {t.Offset(t.PointerTo(object), offset), object},
-                             Type::kI64, offsets::kIntDigits, "u32");
+    const Id loaded = LoadPart(t, t.Offset(object.address, offset), object.owner,
+                               offsets::kIntDigits, Type::kI64, "u32", object.parts);
     return t.Select(t.Lt(t.Int(index), digits), loaded, t.Int(0));
   };
   const Id high = digit(1, t.Select(t.Lt(t.Int(1), digits), t.Int(4), t.Int(0)));
@@ -50,26 +58,26 @@ Id LoadSmallInt(Tracer& t, Id object) {
   return t.Select(negative, t.Sub(t.Int(0), size), size);
 }
 
-Ref UnboxScalarInline(Tracer& t, Id object, Kind kind) {
+Ref UnboxScalarInline(Tracer& t, const Borrowed& object, Kind kind) {
   const KindInfo& info = InfoOf(kind);
-  t.Guard(HasType(t, object, info.type), Reason::kType);
+  t.Guard(IsOfKind(t, object, kind), Reason::kType);
   if (kind == kNoneKind) return FromLiteral(t, Py_None);
-  if (kind == kBool) return MakeScalar(t, kind, IsObject(t, object, Py_True));
+  if (kind == kBool) return MakeScalar(t, kind, IsObject(t, object.address, Py_True));
   if (kind == kInt) return MakeScalar(t, kind, LoadSmallInt(t, object));
   const auto half = [&](int index) {
-    return LoadField(t, object, offsets::kNumber + (index * info.size / 2), MachineType(kind),
-                     info.element);
+    return LoadFrom(t, object, offsets::kNumber + (index * info.size / 2), MachineType(kind),
+                    info.element);
   };
   return MakeScalar(t, kind, half(0), In(kind, kComplexes) ? half(1) : kNone);
 }
 
 // An accumulator that starts as Python's float and becomes NumPy's.
-Ref UnboxEitherFloat(Tracer& t, Id object, const ValueType& type) {
-  const Id is_numpy = HasType(t, object, InfoOf(kFloat64).type);
-  t.Guard(t.Or(is_numpy, HasType(t, object, &PyFloat_Type)), Reason::kType);
-  return Make({type,
+Ref UnboxEitherFloat(Tracer& t, const Borrowed& object, Kinds kinds) {
+  const Id is_numpy = IsOfKind(t, object, kFloat64);
+  t.Guard(t.Or(is_numpy, IsOfKind(t, object, kFloat)), Reason::kType);
+  return Make({ScalarType(kinds),
                {t.Select(is_numpy, t.Int(kFloat64), t.Int(kFloat)), kNone,
-                LoadField(t, object, offsets::kNumber, Type::kF64, "f64"), kNone}});
+                LoadFrom(t, object, offsets::kNumber, Type::kF64, "f64"), kNone}});
 }
 
 Ref UnboxArrayInline(Tracer& t, Id object, const ValueType& type) {
@@ -180,6 +188,19 @@ Ids BoxOperands(Tracer& t) {
   return objects;
 }
 
+bool UnboxesInline(const Tracer& t, const ValueType& type) {
+  if (type.form != Form::kScalar) return false;
+  // The inline tests are stricter than the type, so after one fails the runtime does the work.
+  if (type.kinds == Only(kInt)) return !t.Failed(Reason::kType);
+  return type.kinds == (Only(kFloat) | Only(kFloat64)) ||
+         (IsSingle(type.kinds) && type.kinds != Only(kWideInt));
+}
+
+Ref UnboxInline(Tracer& t, const Borrowed& number, Kinds kinds) {
+  return IsSingle(kinds) ? UnboxScalarInline(t, number, FirstOf(kinds))
+                         : UnboxEitherFloat(t, number, kinds);
+}
+
 Ref Unbox(Tracer& t, const Ref& value, const ValueType& seen) {
   if (value->Is(Form::kTuple) && !value->has_origin && seen.items.size() == value->items.size()) {
     Refs items;
@@ -193,14 +214,11 @@ Ref Unbox(Tracer& t, const Ref& value, const ValueType& seen) {
   if (seen.form == Form::kObject) {
     if (seen.constant == nullptr || value->constant != nullptr) return value;
     t.Guard(HasType(t, object, reinterpret_cast<PyTypeObject*>(seen.constant)), Reason::kType);
-    return MakeObject(object, seen.constant);
+    Value typed = *value;
+    typed.constant = seen.constant;
+    return Make(std::move(typed));
   }
-  if (seen == ScalarType(Only(kFloat) | Only(kFloat64))) return UnboxEitherFloat(t, object, seen);
-  // The inline tests are stricter than the type, so after one fails the runtime does the work.
-  if (seen.form == Form::kScalar && IsSingle(seen.kinds) && seen.kinds != Only(kWideInt) &&
-      (seen.kinds != Only(kInt) || !t.Failed(Reason::kType))) {
-    return UnboxScalarInline(t, object, FirstOf(seen.kinds));
-  }
+  if (UnboxesInline(t, seen)) return UnboxInline(t, {t.PointerTo(object), object}, seen.kinds);
   if (seen.form == Form::kArray && seen.paces.empty() && !t.Failed(Reason::kType))
     return UnboxArrayInline(t, object, seen);
   t.Guard(t.Emit(Opcode::kUnbox, {object}, Type::kVoid, t.TypeNumber(seen)), Reason::kType);
@@ -214,7 +232,7 @@ Ref UnboxResult(Tracer& t, const Ref& value) {
 }
 
 Id LoadField(Tracer& t, Id object, int64_t offset, Type type, const char* element) {
-  return t.Emit(Opcode::kHeapLoad, {t.PointerTo(object), object}, type, offset, element);
+  return LoadFixed(t, object, object, offset, type, element);
 }
 
 Id IsObject(Tracer& t, Id object_or_pointer, const void* expected) {
@@ -241,17 +259,30 @@ Ref Retire(Tracer& t, const Ref& value) {
   return MakeObject(value->object(), reinterpret_cast<PyObject*>(&PyArray_Type));
 }
 
+void DropObjects(Tracer& t, const Ref& value) {
+  Walk(value, [&](const Ref& part) {
+    if (!part->Is(Form::kObject) || part->IsExactly(PyArray_Type) ||
+        part->IsExactly(PyUnicode_Type))
+      return;
+    const ir::Op& source = t.OpOf(part->object());
+    const bool heap_holds_it =
+        t.state.checkpoint && t.state.checkpoint->serial == part->loaded_under;
+    if (heap_holds_it || ir::HasEffect(source, ir::kBorrowed) || IsHeld(t, part->object())) return;
+    const bool came_from_python = source.code == Opcode::kRunGeneric && part->constant == nullptr;
+    if (t.state.checkpoint) t.Settle();
+    t.Emit(Opcode::kKeep, {part->object()});
+    t.NoteEffect();
+    t.NoteDrop(came_from_python ? Finaliser::kLikely : Finaliser::kUnlikely);
+  });
+}
+
 void Drop(Tracer& t, const Ref& value) {
   Walk(value, [&](const Ref& part) {
-    if (!part->Is(Form::kObject) && !(ViewsMemory(part->form) && HoldsObject(t, *part))) return;
-    if (IsHeld(t, part->object())) return;
-    const bool may_finalise = part->Is(Form::kObject) && !part->IsExactly(PyArray_Type);
-    if (may_finalise && t.state.checkpoint) t.Settle();
-    t.Emit(Opcode::kKeep, {part->object()});
-    if (!may_finalise) return;
-    t.NoteEffect();
-    t.state.may_be_stale = true;
+    const bool is_array =
+        ViewsMemory(part->form) ? HoldsObject(t, *part) : part->IsExactly(PyArray_Type);
+    if (is_array && !IsHeld(t, part->object())) t.Emit(Opcode::kKeep, {part->object()});
   });
+  DropObjects(t, value);
 }
 
 Ids WatchedArrays(Tracer& t) {

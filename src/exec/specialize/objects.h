@@ -1,6 +1,7 @@
 // Between Python objects and native values, in machine code.
 #pragma once
 
+#include "exec/specialize/heap.h"
 #include "exec/specialize/tracer.h"
 
 namespace seamjit::exec::specialize {
@@ -18,6 +19,16 @@ Ref Unbox(Tracer& t, const Ref& value, const ValueType& seen);
 // The same, for the current op's result.
 Ref UnboxResult(Tracer& t, const Ref& value);
 
+// An object that `owner` keeps alive, in those parts of the heap. It may be the owner itself.
+struct Borrowed {
+  Id address;
+  Id owner;
+  HeapParts parts = {};
+};
+// Whether a few loads unbox this type of number, and those loads.
+bool UnboxesInline(const Tracer& t, const ValueType& type);
+Ref UnboxInline(Tracer& t, const Borrowed& number, Kinds kinds);
+
 Id LoadField(Tracer& t, Id object, int64_t offset, Type type, const char* element = "ptr");
 Id IsObject(Tracer& t, Id object_or_pointer, const void* expected);
 Id HasType(Tracer& t, Id object, const PyTypeObject* type);
@@ -28,6 +39,8 @@ bool IsHeld(const Tracer& t, Id object);
 Ref Retire(Tracer& t, const Ref& value);
 // Ends the life of a value that a variable held.
 void Drop(Tracer& t, const Ref& value);
+// The same for a temporary, whose arrays may go at their last use.
+void DropObjects(Tracer& t, const Ref& value);
 
 // The arrays whose headers the state relies on, then a null.
 Ids WatchedArrays(Tracer& t);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exec/specialize/array_access.h"
+#include "exec/specialize/heap.h"
 #include "exec/specialize/iterators.h"
 #include "exec/specialize/lower.h"
 #include "exec/specialize/merge.h"
@@ -44,7 +45,8 @@ Id Length(Tracer& t, const Value& sequence) {
   if (sequence.Is(Form::kTuple)) return t.Int(std::ssize(sequence.items));
   if (sequence.Is(Form::kRange)) return RangeLength(t, sequence);
   if (!sequence.IsExactly(PyList_Type)) return kNone;
-  return LoadField(t, sequence.object(), offsets::kSize, Type::kI64, "i64");
+  return LoadPart(t, sequence.object(), sequence.object(), offsets::kSize, Type::kI64, "i64",
+                  {"lists"});
 }
 
 Id SequenceTruth(Tracer& t, const Value& sequence) {
@@ -70,10 +72,10 @@ Ref ItemInRange(Tracer& t, const Ref& sequence, Id index) {
     return MakeScalar(
         t, kInt, t.Add(sequence->parts[kRangeStart], t.Mul(index, sequence->parts[kRangeStep])));
   }
-  const Id items = LoadField(t, sequence->object(), offsets::kListItems, Type::kPtr);
-  return MakeObject(t.Emit(Opcode::kHeapLoad,
-                           {t.Offset(items, t.Mul(index, t.Int(8))), sequence->object()},
-                           Type::kObject, 0, "ptr"));
+  const Id list = sequence->object();
+  const Id items = LoadPart(t, list, list, offsets::kListItems, Type::kPtr, "ptr", {"lists"});
+  return HeldByHeap(t, LoadPart(t, t.Offset(items, t.Mul(index, t.Int(8))), list, 0, Type::kObject,
+                                "ptr", {"lists"}));
 }
 
 Ref SequenceItem(Tracer& t, const Ref& sequence, const Ref& index) {

@@ -36,13 +36,24 @@ void Tracer::BeginOp() {
   site = knowledge.SiteNumber(*current.unit, current.at, current.caller);
   span = current.unit->graph().ops[current.unit->plan.StepAt(current.at).op].span;
   if (!state.checkpoint) TakeCheckpoint();
-  if (std::exchange(state.may_be_stale, false)) {
-    Guard(Emit(Opcode::kIsFresh, {}), Reason::kChanged);
-  }
+  if (state.finaliser != Finaliser::kNo) RunFinalisers();
+}
+
+// An exit runs them. Doing so in place pins every load in the loop, so it waits for a reason.
+void Tracer::RunFinalisers() {
+  const bool is_likely = std::exchange(state.finaliser, Finaliser::kNo) == Finaliser::kLikely;
+  const Id is_quiet = Emit(Opcode::kIsQuiet, {});
+  if (!is_likely && !Failed(Reason::kFinaliser)) return Guard(is_quiet, Reason::kFinaliser);
+  const auto finalise = [&] {
+    Guard(Emit(Opcode::kFinalise, {}), Reason::kChanged);
+    return Ids{};
+  };
+  If(is_quiet, [] { return Ids{}; }, finalise, Rare::kSecond);
 }
 
 void Tracer::TakeCheckpoint(bool op_has_run) {
-  state.checkpoint = std::make_shared<Checkpoint>(Checkpoint{state.frames, op_has_run});
+  state.checkpoint =
+      std::make_shared<Checkpoint>(Checkpoint{state.frames, op_has_run, ++checkpoint_count_});
 }
 
 int Tracer::SnapshotOf(Checkpoint& checkpoint) {

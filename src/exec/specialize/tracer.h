@@ -20,8 +20,12 @@ struct FrameState {
 struct Checkpoint {
   std::vector<FrameState> frames;
   bool op_has_run = false;
+  int serial = 0;
   int snapshot = kNone;  // Made when a check first needs it.
 };
+
+// Whether a reference that was just dropped leaves an object to finalise.
+enum class Finaliser : uint8_t { kNo, kUnlikely, kLikely };
 
 struct State {
   std::vector<FrameState> frames;
@@ -32,7 +36,7 @@ struct State {
   Ids unchecked;
   Refs unevaluated;  // Pending arrays that nothing has used yet. They may still have to warn.
   std::map<int, Ref> evaluated;  // By serial number: what pending arrays have become.
-  bool may_be_stale = false;     // A finaliser may have run.
+  Finaliser finaliser = Finaliser::kNo;
 };
 
 // A path through the graph that has not been continued yet.
@@ -66,6 +70,7 @@ class Tracer : public Builder {
   void Settle();
   void CheckFloats();
   void NoteEffect() { state.checkpoint = nullptr; }
+  void NoteDrop(Finaliser finaliser) { state.finaliser = std::max(state.finaliser, finaliser); }
 
   // Swaps a value for another form of the same object, wherever it is held.
   void Replace(Ref from, const Ref& to);
@@ -91,6 +96,9 @@ class Tracer : public Builder {
 
  private:
   int SnapshotOf(Checkpoint& checkpoint);
+  void RunFinalisers();
+
+  int checkpoint_count_ = 0;
 };
 
 }  // namespace seamjit::exec::specialize

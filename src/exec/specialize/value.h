@@ -30,6 +30,7 @@ struct Value : TypeHead {
   int bits = kAnyBits;               // An integer below kAnyBits is in [0, 2**bits).
   Id rounded = kNone;                // The float that an integer was rounded from.
   std::vector<int> wrapped_at = {};  // Sites that kept only this integer's low 64 bits.
+  int loaded_under = kNone;          // The checkpoint while which the heap holds this object too.
   int serial = 0;                    // Of a pending array, in order of making.
   int site = kNone;                  // That made it.
   std::string operation = {};        // That a pending array applies to its items.

@@ -102,13 +102,14 @@ void Walker::TakeOperands(const Step& step) {
 }
 
 void Walker::FinishStep(const Step& step, Ref result) {
-  t_.state.operands.clear();
+  const Refs consumed = std::exchange(t_.state.operands, {});
   if (step.result != kNone && std::ranges::count(step.releases, step.result) == 0) {
     t_.frame().registers[step.result] = std::move(result);
   } else if (step.result != kNone) {
     t_.frame().registers[step.result] = nullptr;
     Drop(t_, result);
   }
+  for (const Ref& operand : consumed) DropObjects(t_, operand);
   ++t_.frame().at.index;
 }
 

@@ -35,6 +35,9 @@ struct Function {
   // By block: whether, at its end, a guard or a branch in the current loop may protect what
   // follows.
   std::vector<bool> sheltered;
+  // The same, counting only tests of invariants. No other can protect an invariant part of the
+  // heap.
+  std::vector<bool> heap_sheltered;
   std::map<Token, TokenOrigin> origins = {};
 };
 
@@ -63,6 +66,7 @@ class LoopHoister {
   struct Place {
     bool on_every_pass = false;
     bool sheltered = false;
+    bool heap_sheltered = false;
     size_t tests_passed = 0;
   };
 
@@ -87,9 +91,10 @@ class LoopHoister {
     if (block == cfg_.loops[loop_].header) return place;
     // A branch on an invariant, such as a union's tag, may be all that makes its arm safe.
     const Op& branch = graph_.Terminator(cfg_.dominator[block]);
-    place.sheltered = function_.sheltered[cfg_.dominator[block]] ||
-                      (cfg_.predecessors[block].size() == 1 && branch.arms.size() > 1 &&
-                       HasInvariantOperands(branch));
+    const bool is_chosen = cfg_.predecessors[block].size() == 1 && branch.arms.size() > 1 &&
+                           HasInvariantOperands(branch);
+    place.sheltered = is_chosen || function_.sheltered[cfg_.dominator[block]];
+    place.heap_sheltered = is_chosen || function_.heap_sheltered[cfg_.dominator[block]];
     if (counted_) {
       place.tests_passed = std::ranges::count_if(counted_->tests, [&](const CountedTest& test) {
         return test.block != block && cfg_.Dominates(test.block, block);
@@ -107,9 +112,11 @@ class LoopHoister {
         if (cfg_.loop_of[block] == loop_ && TryToHoist(id, place)) continue;
         kept.push_back(id);
         place.sheltered |= IsProtecting(id);
+        place.heap_sheltered |= IsProtecting(id) && HasInvariantOperands(graph_.ops[id]);
       }
       graph_.blocks[block].ops = std::move(kept);
       function_.sheltered[block] = place.sheltered;
+      function_.heap_sheltered[block] = place.heap_sheltered;
     }
   }
 
@@ -146,7 +153,8 @@ class LoopHoister {
       return graph_.IntegerOf(op.operands[0]) != 0 &&
              (place.on_every_pass || SeldomFails(ReasonOf(id)));
     }
-    if (place.sheltered) return false;
+    const bool reads_heap = op.code == Opcode::kHeapLoad || op.code == Opcode::kHeapRead;
+    if (reads_heap ? place.heap_sheltered : place.sheltered) return false;
     if (op.code == Opcode::kCallMath) return true;
     if (op.code == Opcode::kArrayLoad) {
       // Any branch may be what keeps it in bounds, except a counter's test: the address of an
@@ -157,7 +165,7 @@ class LoopHoister {
     if (std::ranges::any_of(op.operands, [&](ValueId v) { return pretests_.MayBePoison(v); })) {
       return false;
     }
-    if (op.code == Opcode::kHeapLoad) return HasInvariantTokens(op);
+    if (reads_heap) return HasInvariantTokens(op);
     return EffectsOf(op.code) == kGuarded && place.on_every_pass;
   }
 
@@ -178,7 +186,9 @@ class LoopHoister {
     // A `break` may be what keeps the index in bounds.
     const Reason reason = ReasonOf(id);
     if (reason == Reason::kBounds && counted_->has_other_ways_out) return false;
-    place.sheltered |= IsProtecting(id) && pretests_.HasInvariantPart(condition);
+    const bool shelters = IsProtecting(id) && pretests_.HasInvariantPart(condition);
+    place.sheltered |= shelters;
+    place.heap_sheltered |= shelters;
     const ValueId pretest =
         pretests_.RequireOnEveryPass(condition, place.tests_passed, op.exit.site);
     function_.reasons.resize(graph_.ops.size(), Reason::kPretest);
@@ -198,7 +208,8 @@ class LoopHoister {
 }  // namespace
 
 void HoistGuards(Graph& graph) {
-  Function function{graph, Cfg(graph), {}, {}, std::vector<bool>(graph.blocks.size())};
+  const std::vector<bool> unsheltered(graph.blocks.size());
+  Function function{graph, Cfg(graph), {}, {}, unsheltered, unsheltered};
   function.home = DefiningBlocks(graph, function.cfg);
   function.origins = TokenOrigins(graph, function.cfg);
   for (const Op& op : graph.ops) function.reasons.push_back(op.exit.reason);

@@ -16,9 +16,10 @@ std::vector<Chain> ChainsOf(const Graph& graph, const Cfg& cfg) {
   for (BlockId block : cfg.order) {
     for (ValueId id : graph.blocks[block].ops) {
       const Op& op = graph.ops[id];
-      if ((AccessOf(graph, op) & (Reads(kArrays) | Writes(kArrays))) != 0) {
+      if ((AccessOf(op) & (Reads(kArrays) | Writes(kArrays))) != 0) {
         chains.insert({kArrays, AliasSetOf(op)});
       }
+      for (const int64_t set : HeapSetsOf(op)) chains.insert({kHeap, set});
     }
   }
   return {chains.begin(), chains.end()};
@@ -126,7 +127,7 @@ void SummariseCalls(std::span<Graph> region) {
         if (graph.ops[id].code == Opcode::kCallNative) {
           calls.emplace_back(caller, &graph.ops[id]);
         } else {
-          summaries[caller] |= AccessOf(graph, graph.ops[id]);
+          summaries[caller] |= AccessOf(graph.ops[id]);
         }
       }
     }

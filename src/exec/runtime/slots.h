@@ -1,0 +1,15 @@
+// Stores into a slot of the Python heap: a list's item, a field, a cell's content.
+#pragma once
+
+#include "interp/python.h"
+
+namespace seamjit::exec {
+
+// Both overwrite a number that nothing else holds. False, with nothing done, if memory runs out or
+// the slot holds something that could have a finaliser.
+bool StoreReal(void* slot, double value, PyObject* type);
+bool StoreInteger(void* slot, int64_t value);
+
+void StoreObject(void* slot, PyObject* value);
+
+}  // namespace seamjit::exec

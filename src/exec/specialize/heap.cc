@@ -1,0 +1,94 @@
+#include "exec/specialize/heap.h"
+
+#include "exec/runtime/slots.h"
+#include "exec/specialize/objects.h"
+#include "exec/specialize/pending.h"
+#include "exec/specialize/scalars.h"
+
+namespace seamjit::exec::specialize {
+namespace {
+
+Id CallRuntime(Tracer& t, Opcode code, const RuntimeFunction& function, Ids arguments,
+               HeapParts parts) {
+  const std::string name = std::string("seamjit_") + function.name;
+  if (std::ranges::count(t.spec.symbols, name, &Symbol::name) == 0) {
+    t.spec.symbols.push_back({name, function.address});
+  }
+  const Id call =
+      t.Emit(code, std::move(arguments), function.result, function.takes_activation ? 1 : 0, name);
+  t.graph.ops[call].keys = std::move(parts);
+  return call;
+}
+
+}  // namespace
+
+Id CallReader(Tracer& t, const RuntimeFunction& function, Ids arguments, HeapParts reads) {
+  return CallRuntime(t, Opcode::kHeapRead, function, std::move(arguments), std::move(reads));
+}
+
+Id CallMaker(Tracer& t, const RuntimeFunction& function, Ids arguments, HeapParts reads) {
+  return CallRuntime(t, Opcode::kHeapMake, function, std::move(arguments), std::move(reads));
+}
+
+Id CallWriter(Tracer& t, const RuntimeFunction& function, Ids arguments, HeapParts changes) {
+  return CallRuntime(t, Opcode::kHeapWrite, function, std::move(arguments), std::move(changes));
+}
+
+void NoteHeapWrite(Tracer& t, bool drops) {
+  t.NoteEffect();
+  if (drops) t.NoteDrop(Finaliser::kUnlikely);
+}
+
+Id LoadPart(Tracer& t, Id address, Id owner, int64_t offset, Type type, const char* element,
+            HeapParts parts) {
+  if (t.TypeOf(address) == Type::kObject) address = t.PointerTo(address);
+  const Id load = t.Emit(Opcode::kHeapLoad, {address, owner}, type, offset, element);
+  t.graph.ops[load].keys = std::move(parts);
+  return load;
+}
+
+Ref HeldByHeap(Tracer& t, Id object, PyObject* exact_type) {
+  Value value = *MakeObject(object, exact_type);
+  value.loaded_under = t.state.checkpoint ? t.state.checkpoint->serial : kNone;
+  return Make(std::move(value));
+}
+
+Ref LoadSlot(Tracer& t, Id address, Id owner, const HeapParts& parts, bool may_be_empty,
+             const std::optional<ValueType>& seen) {
+  const ValueType type = seen ? *seen : t.feedback().ResultType().value_or(ValueType{});
+  const bool is_number = UnboxesInline(t, type);
+  const Id held =
+      LoadPart(t, address, owner, 0, is_number ? Type::kPtr : Type::kObject, "ptr", parts);
+  if (may_be_empty) t.Guard(t.IsNonZero(t.AddressOf(held)), Reason::kUnbound);
+  if (is_number) return UnboxInline(t, {held, owner, parts}, type.kinds);
+  return Unbox(t, HeldByHeap(t, held), type);
+}
+
+void StoreSlot(Tracer& t, Id address, Id owner, const HeapParts& parts, Ref value) {
+  t.state.operands.push_back(std::move(value));
+  t.Settle();
+  value = std::move(t.state.operands.back());
+  t.state.operands.pop_back();
+  t.NeedExact(*value);
+  const bool is_real = value->IsScalar(Only(kFloat) | Only(kFloat64));
+  const bool in_place = (is_real || value->IsScalar(Only(kInt))) && !t.Failed(Reason::kResources);
+  if (!in_place) {
+    CallWriter(t, SEAMJIT_NATIVE(StoreObject), {address, Box(t, value)}, parts);
+  } else if (is_real) {
+    const auto class_of = [&](Kind kind) {
+      return t.PointerTo(t.Constant(reinterpret_cast<PyObject*>(InfoOf(kind).type)));
+    };
+    const Id type = IsSingle(value->kinds) ? class_of(FirstOf(value->kinds))
+                                           : t.Select(HasKind(t, *value, Only(kFloat)),
+                                                      class_of(kFloat), class_of(kFloat64));
+    t.Guard(CallWriter(t, SEAMJIT_NATIVE(StoreReal), {address, value->parts[kReal], type}, parts),
+            Reason::kResources);
+  } else {
+    t.Guard(CallWriter(t, SEAMJIT_NATIVE(StoreInteger), {address, value->parts[kInteger]}, parts),
+            Reason::kResources);
+  }
+  t.Emit(Opcode::kKeep, {owner});
+  NoteHeapWrite(t, !in_place);
+}
+
+}  // namespace seamjit::exec::specialize
