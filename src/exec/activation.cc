@@ -11,16 +11,22 @@
 namespace seamjit::exec {
 namespace {
 
+constexpr int64_t kChecksBeforeWitnesses = 16;
+
 bool HoldsArray(const interp::ValueType& type) {
   return interp::ViewsMemory(type.form) || std::ranges::any_of(type.items, HoldsArray);
+}
+
+bool HoldsRecords(const interp::ValueType& type) {
+  return interp::IsStructured(type.form) || std::ranges::any_of(type.items, HoldsRecords);
 }
 
 bool HasSameWords(const Input& input, PyObject* value, const Word* inputs) {
   // Starting from a copy keeps the unwritten half of a float32's word equal.
   const Word* before = inputs + input.first_word;
-  std::vector<Word> now(before, before + interp::TotalWords(input.type));
-  return interp::Unboxer(now.data()).Read(input.type, value) &&
-         std::memcmp(now.data(), before, now.size() * sizeof(Word)) == 0;
+  const size_t bytes = interp::TotalWords(input.type) * sizeof(Word);
+  auto* now = static_cast<Word*>(std::memcpy(alloca(bytes), before, bytes));
+  return interp::Unboxer(now).Read(input.type, value) && std::memcmp(now, before, bytes) == 0;
 }
 
 bool MoveIntoCopy(const Activation& activation, const Recipe& recipe) try {
@@ -35,7 +41,9 @@ bool MoveIntoCopy(const Activation& activation, const Recipe& recipe) try {
 
 }  // namespace
 
-void Activation::CheckInputs(bool with_headers) {
+void Activation::CheckEachInput(bool with_headers) {
+  // What they hold must not outlive its place.
+  witnesses = nullptr;
   for (size_t i = 0; i < spec.inputs.size() && !stale; ++i) {
     const Input& input = spec.inputs[i];
     if (input.path.source == Source::kRegister) continue;
@@ -44,6 +52,15 @@ void Activation::CheckInputs(bool with_headers) {
         (with_headers && HoldsArray(input.type) && !HasSameWords(input, input_values[i], inputs));
     if (stale) changed_input = &input;
   }
+  // Each time they fail, twice as many checks pass before the next are taken.
+  if (stale || !with_headers || ++input_checks < kChecksBeforeWitnesses ||
+      !std::has_single_bit(static_cast<uint64_t>(input_checks)))
+    return;
+  // No word shows that a record's fields have been renamed.
+  if (std::ranges::any_of(spec.inputs, HoldsRecords, &Input::type)) return;
+  witnesses = std::make_unique<Witnesses>();
+  witnesses->Take(spec.inputs, input_values);
+  witnessed_thread = PyThreadState_Get();
 }
 
 bool Activation::Serve(int site_number) {

@@ -1,6 +1,7 @@
 // One run of a region's machine code.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "exec/codegen/abi.h"
@@ -8,6 +9,7 @@
 #include "exec/loans.h"
 #include "exec/region_spec.h"
 #include "exec/thread_state.h"
+#include "exec/witnesses.h"
 #include "interp/boxing.h"
 
 namespace seamjit::exec {
@@ -47,7 +49,10 @@ struct Activation : NativeContext {
   }
 
   // Sets `stale` if an input has changed. Array headers can only change when a script runs.
-  void CheckInputs(bool with_headers);
+  void CheckInputs(bool with_headers) {
+    if (!witnesses || !witnesses->Agree(*witnessed_thread)) CheckEachInput(with_headers);
+  }
+  void CheckEachInput(bool with_headers);
   // Lets signals and other threads run. False if machine code must then exit.
   bool Serve(int site);
   // Array kernels spend no fuel, so they do that themselves once they have done as much work.
@@ -69,6 +74,10 @@ struct Activation : NativeContext {
   int call_depth = 0;                    // The Python frames that they stand for.
   std::vector<PyObject*> caller_arrays;  // Whose headers they hold. Each call's start with a null.
   std::vector<int64_t> array_headers;
+  // Taken once the inputs have been checked often enough to repay that. Freed under the GIL.
+  std::unique_ptr<Witnesses> witnesses;
+  const PyThreadState* witnessed_thread = nullptr;
+  int64_t input_checks = 0;
   interp::FormerDtypes former_dtypes;  // For the exit that follows.
   int64_t array_work = 0;              // Since interrupts were last served.
 };

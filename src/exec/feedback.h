@@ -61,6 +61,15 @@ class Feedback {
     return failures_[static_cast<size_t>(reason)];
   }
 
+  // Whether to skip looking for a faster way to make this call. It is still tried now and then.
+  [[nodiscard]] bool CallsOpaquely() const {
+    constexpr uint64_t kCallsToSettle = 16;
+    constexpr uint64_t kCallsBetweenLooks = 256;
+    return opaque_calls_in_a_row > kCallsToSettle &&
+           opaque_calls_in_a_row % kCallsBetweenLooks != 0;
+  }
+
+  uint64_t opaque_calls_in_a_row = 0;
   int64_t runs = 0;
   bool needed_frame = false;
 

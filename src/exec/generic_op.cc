@@ -43,6 +43,7 @@ PyObject* TryEigen(Unit& unit, PyObject* left, PyObject* right) {
 }  // namespace
 
 PyObject* TryWithoutFrame(Unit& unit, const Step& step, interp::Operands operands) {
+  if (unit.feedback[step.op].CallsOpaquely()) return nullptr;
   if (step.code == ir::Opcode::kPyCall) unit.feedback[step.op].SawCallable(operands[0]);
   if (step.code == ir::Opcode::kMatMul) return TryEigen(unit, operands[0], operands[1]);
   if (step.code == ir::Opcode::kPyCallee) {
@@ -62,7 +63,10 @@ PyObject* RunUnderFrame(Unit& unit, const Step& step, interp::Operands operands,
                         interp::Operands callers) {
   Feedback& feedback = unit.feedback[step.op];
   feedback.needed_frame = true;
-  if (step.code != ir::Opcode::kPyCall) {
+  const bool is_call =
+      step.code == ir::Opcode::kPyCall || step.code == ir::Opcode::kPyCallUnpacking;
+  if (!is_call || feedback.CallsOpaquely()) {
+    feedback.opaque_calls_in_a_row += is_call ? 1 : 0;
     ++unit.program.stats.fallback_calls;
     return unit.runtime.RunScript(step.op, operands, callers);
   }
@@ -70,7 +74,12 @@ PyObject* RunUnderFrame(Unit& unit, const Step& step, interp::Operands operands,
   const py::object callee =
       GraphCallee(unit, feedback, operands[0], operands.subspan(1, positional));
   if (!callee) return nullptr;
-  if (callee.ptr() == operands[0]) ++unit.program.stats.fallback_calls;
+  if (callee.ptr() == operands[0]) {
+    ++unit.program.stats.fallback_calls;
+    ++feedback.opaque_calls_in_a_row;
+  } else {
+    feedback.opaque_calls_in_a_row = 0;
+  }
   auto** replaced = static_cast<PyObject**>(alloca(operands.size_bytes()));
   std::ranges::copy(operands, replaced);
   replaced[0] = callee.ptr();

@@ -13,14 +13,13 @@
 #include "exec/array_runtime.h"
 #include "exec/foreign_runtime.h"
 #include "exec/generic_op.h"
+#include "exec/runtime/header_watch.h"
 #include "exec/runtime/release.h"
 #include "exec/settings.h"
 #include "exec/switch_dispatch.h"
 #include "exec/temporary_reuse.h"
 #include "interp/boxing.h"
-#include "interp/memory_header.h"
 #include "interp/object_layout.h"
-#include "interp/record_dtype.h"
 #include "interp/unboxing.h"
 
 namespace seamjit::exec {
@@ -87,40 +86,6 @@ bool Unbox(Activation* activation, int64_t type_number) {
   return true;
 }
 
-// `arrays` ends with a null.
-template <typename Visit>
-void ForEachWatched(const Activation& activation, PyObject* const* arrays, const Visit& visit) {
-  for (; *arrays != nullptr; ++arrays) visit(*arrays);
-  for (PyObject* array : activation.caller_arrays) {
-    if (array != nullptr) visit(array);
-  }
-}
-
-void KeepRecordDtypes(Activation& activation, PyObject* const* arrays) {
-  ForEachWatched(activation, arrays, [&](PyObject* array) {
-    PyObject* dtype = interp::MemoryHeaderOf(array).dtype;
-    if (PyDataType_HASFIELDS(reinterpret_cast<PyArray_Descr*>(dtype))) {
-      activation.former_dtypes.emplace_back(array, Borrow(dtype));
-    }
-  });
-}
-
-void AppendHeaders(Activation& activation, PyObject* const* arrays) {
-  std::vector<int64_t>& headers = activation.array_headers;
-  ForEachWatched(activation, arrays, [&](PyObject* object) {
-    const interp::MemoryHeader header = interp::MemoryHeaderOf(object);
-    headers.push_back(reinterpret_cast<int64_t>(header.data));
-    headers.push_back(reinterpret_cast<int64_t>(header.dtype));
-    // This one changes when fields are renamed.
-    headers.push_back(reinterpret_cast<int64_t>(interp::InternRecordDtype(header.dtype)));
-    headers.push_back(header.flags);
-    for (int axis = 0; axis < header.rank; ++axis) {
-      headers.push_back(header.extents[axis]);
-      headers.push_back(header.strides[axis]);
-    }
-  });
-}
-
 // Fills `frames` from its end, and returns the filled part.
 interp::Operands CallerFrames(const Activation& activation, const Site& site,
                               std::span<PyObject*> frames) {
@@ -154,25 +119,29 @@ PyObject* Execute(Activation* activation, int64_t site_number) {
   const bool needs_frame = result == nullptr;
   if (needs_frame) {
     PyObject* const* arrays = operands.data() + operands.size();
-    std::vector<int64_t>& headers = activation->array_headers;
+
     TrimArrayPool();
-    headers.clear();
-    KeepRecordDtypes(*activation, arrays);
-    AppendHeaders(*activation, arrays);
-    const auto count = static_cast<ptrdiff_t>(headers.size());
+    RecordHeaders(*activation, arrays);
     std::array<PyObject*, kMaxCallerFrames> frames;
-    int reused = ReusedOperand(*site.unit, step, operands);
+    int reused =
+        step.code == ir::Opcode::kPyBinary ? ReusedOperand(*site.unit, step, operands) : ir::kNone;
     if (reused != ir::kNone && site.is_held_elsewhere[reused]) reused = ir::kNone;
     result = reused != ir::kNone ? RunInPlace(*site.unit, step, operands, reused)
                                  : RunUnderFrame(*site.unit, step, operands,
                                                  CallerFrames(*activation, site, frames));
-    AppendHeaders(*activation, arrays);
-    activation->stale |= result == nullptr || !std::equal(headers.begin(), headers.begin() + count,
-                                                          headers.begin() + count, headers.end());
+    activation->stale |= result == nullptr || !HeadersAreAsRecorded(*activation, arrays);
     if (!activation->stale) activation->former_dtypes.clear();
   }
   activation->CheckInputs(needs_frame);
   return result;
+}
+
+PyObject* RunHarmless(Activation* activation, int64_t site_number) {
+  const Site& site = activation->spec.sites[site_number];
+  const Step& step = site.step();
+  const NoCollection no_collection;
+  return site.unit->runtime.TryHarmless(step.op,
+                                        {Objects(activation->words), step.operands.size()});
 }
 
 // Calls a builtin that neither changes anything nor reaches user code. CPython repeats a failure.
@@ -279,6 +248,7 @@ std::span<const Symbol> RuntimeSymbols() {
       {"seamjit_rt_finalise", Address(IsFresh)},
       {"seamjit_rt_execute", Address(Execute)},
       {"seamjit_rt_pure", Address(CallPure)},
+      {"seamjit_rt_harmless", Address(RunHarmless)},
       {"seamjit_rt_is_fresh", Address(IsFresh)},
       {"seamjit_rt_is_spare", Address(IsSpare)},
       {"seamjit_rt_enter_call", Address(EnterCall)},

@@ -157,7 +157,9 @@ bool Region::Enter(Activation& activation, Word* words, const Word* inputs, PyOb
   const bool returned = code_.entry()(&activation);
   (spec_.gain > 0 ? thread.native_work : thread.generic_work) +=
       activation.fuel_spent + activation.array_work + kFuel - activation.fuel;
-  if (activation.array_work != 0 || activation.fuel_spent != 0) activation.gil.Hold();
+  if (activation.array_work != 0 || activation.fuel_spent != 0 || activation.witnesses)
+    activation.gil.Hold();
+  activation.witnesses = nullptr;
   if (thread.doomed != nullptr) {
     activation.gil.Hold();
     FinaliseDoomed();

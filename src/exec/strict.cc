@@ -24,7 +24,8 @@ void RaiseFallbackError(const char* describer, Arguments&&... arguments) try {
 
 std::string Describe(const ir::Graph& graph, const ir::Op& op) {
   if (op.code == ir::Opcode::kPyExecute) return graph.script_reasons[op.number];
-  if (op.code == ir::Opcode::kPyCall) return "a call of something that has no native form";
+  if (op.code == ir::Opcode::kPyCall || op.code == ir::Opcode::kPyCallUnpacking)
+    return "a call of something that has no native form";
   return "an operation that has no native form for these types";
 }
 

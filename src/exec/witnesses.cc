@@ -87,6 +87,7 @@ void Witnesses::Take(const std::vector<Input>& inputs, PyObject* const* values) 
       case Source::kIgnoresErrors:
         if (context != nullptr) WatchField(context, offsets::kContextVariables);
         break;
+      case Source::kRegister:
       case Source::kFixed:
       case Source::kGlobalsOf:
       case Source::kClosureCell:

@@ -7,6 +7,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "interp/call_pattern.h"
 #include "interp/code_objects.h"
 #include "interp/context_methods.h"
 #include "interp/script_code.h"
@@ -32,10 +33,34 @@ std::string Names(size_t first, size_t end) {
 }
 
 std::string CallBody(const ir::Op& op) {
-  size_t index = op.operands.size() - op.keys.size();
-  std::string body = "return _0(" + Names(1, index);
-  for (const std::string& key : op.keys) body += key + "=_" + std::to_string(index++) + ", ";
+  std::string pattern = op.text;
+  if (op.code == Opcode::kPyCall) {
+    pattern.assign(op.operands.size() - 1 - op.keys.size(), kPositionalArgument);
+    pattern.append(op.keys.size(), kKeywordArgument);
+  }
+  std::string body = "return _0(";
+  auto key = op.keys.begin();
+  for (size_t i = 0; i < pattern.size(); ++i) {
+    if (pattern[i] == kStarredArgument) body += "*";
+    if (pattern[i] == kMappingArgument) body += "**";
+    if (pattern[i] == kKeywordArgument) body += *key++ + "=";
+    body += Names(i + 1, i + 2);
+  }
   return body + ")";
+}
+
+std::string DictBody(const ir::Op& op) {
+  std::string body = "return {";
+  for (size_t i = 0; i < op.operands.size(); i += 2) {
+    body += "_" + std::to_string(i) + ": " + Names(i + 1, i + 2);
+  }
+  return body + "}";
+}
+
+std::string FormatBody(const ir::Op& op) {
+  const std::string conversion =
+      op.number < 0 ? "" : std::string{'!', static_cast<char>(op.number)};
+  return "return f'{_0" + conversion + (op.operands.size() > 1 ? ":{_1}" : "") + "}'";
 }
 
 py::object Builtin(const char* name) { return py::module_::import("builtins").attr(name); }
@@ -74,7 +99,20 @@ Shape ShapeOf(const ir::Op& op, py::handle original) {
       return {"return _0[_1]"};
     case Opcode::kPySetItem:
       return {"_0[_1] = _2"};
+    case Opcode::kPyDelAttr:
+      return {"del _0.name", "co_names"};
+    case Opcode::kPyDelItem:
+      return {"del _0[_1]"};
+    case Opcode::kPyDict:
+      return {DictBody(op)};
+    case Opcode::kPySet:
+      return {"return {" + Names(0, op.operands.size()) + "}"};
+    case Opcode::kPyFormat:
+      return {FormatBody(op)};
+    case Opcode::kPySpread:
+      return {"return (*_0,)"};
     case Opcode::kPyCall:
+    case Opcode::kPyCallUnpacking:
       return {CallBody(op)};
     case Opcode::kPyUnpack: {
       const std::string items = "(" + Names(1, op.number + 1) + ")";

@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "interp/code_objects.h"
+#include "interp/direct_ops.h"
+#include "interp/linked_frames.h"
 #include "interp/op_code.h"
 #include "interp/raised.h"
 #include "interp/script.h"
@@ -45,6 +47,13 @@ bool IsFrameless(const ir::Op& op) {
   return op.code == Opcode::kCellLoad || (ir::EffectsOf(op.code) & ir::kRaises) == 0;
 }
 
+py::tuple KeywordNames(const ir::Op& call) {
+  py::list names;
+  for (const std::string& key : call.keys)
+    names.append(Checked(PyUnicode_InternFromString(key.c_str())));
+  return {names};
+}
+
 void DropCallersFromTraceback(Operands callers) {
   const py::object exception = TakeException();
   py::object traceback = Steal(PyException_GetTraceback(exception.ptr()));
@@ -71,9 +80,13 @@ PyExecuteRuntime::PyExecuteRuntime(const Lowered& lowered, py::handle function)
     const ir::Op& op = lowered.graph.ops[id];
     sites_[id].operation = harmless::DecodeOperator(op);
     if (op.code == Opcode::kGlobalLoad || op.code == Opcode::kGlobalStore ||
-        op.code == Opcode::kPyGetAttr || op.code == Opcode::kPySetAttr) {
+        op.code == Opcode::kPyGetAttr || op.code == Opcode::kPySetAttr ||
+        op.code == Opcode::kPyDelAttr) {
       sites_[id].name = Checked(PyUnicode_InternFromString(op.text.c_str()));
     }
+    if (op.code == Opcode::kPyCall && !op.keys.empty()) sites_[id].name = KeywordNames(op);
+    sites_[id].is_direct = IsDirect(op);
+    sites_[id].is_frameless = IsFrameless(op);
   }
 }
 
@@ -129,10 +142,24 @@ py::object PyExecuteRuntime::WithClosure(const Runner& runner, Operands operands
 }
 
 PyObject* PyExecuteRuntime::RunScript(ir::ValueId op, Operands operands, Operands callers) {
-  if (IsFrameless(lowered_.graph.ops[op])) {
+  const Site& site = sites_[op];
+  if (site.is_frameless) {
     PyObject* result = Attempt(op, operands);
     if (result != nullptr || PyErr_Occurred() != nullptr) return result;
   }
+  LinkedFrames frames(*PyThreadState_Get());
+  if (!frames.CanLink(callers.size() + 1)) return RunBytecode(op, operands, callers);
+  for (PyObject* caller : callers) {
+    if (!frames.Push(caller)) return nullptr;
+  }
+  if (!site.is_direct) return RunBytecode(op, operands, {});
+  if (!frames.Push(FrameAt(op))) return nullptr;
+  PyObject* result = DoDirectly(lowered_.graph.ops[op], site.operation, site.name.ptr(), operands);
+  if (result == nullptr) frames.AddToTraceback();
+  return result;
+}
+
+PyObject* PyExecuteRuntime::RunBytecode(ir::ValueId op, Operands operands, Operands callers) {
   return WithPythonErrors([&] {
     const Runner& runner = RunnerFor(op, operands);
     const py::object function =
@@ -155,9 +182,8 @@ PyObject* PyExecuteRuntime::RunScript(ir::ValueId op, Operands operands, Operand
   });
 }
 
-PyObject* PyExecuteRuntime::FrameAt(ir::ValueId op) {
+PyObject* PyExecuteRuntime::MakeFrameAt(ir::ValueId op) {
   py::object& caller = sites_[op].caller;
-  if (caller) return caller.ptr();
   return WithPythonErrors([&] {
     py::object made = NewFunction(CodeForCaller(lowered_.graph.ops[op].span, code_));
     if (!caller) caller = std::move(made);

@@ -32,7 +32,10 @@ class PyExecuteRuntime {
   PyObject* RunScript(ir::ValueId op, Operands operands, Operands callers = {});
 
   // A borrowed function `(f, *args) -> f(*args)` whose frame stands at `op`, or null.
-  PyObject* FrameAt(ir::ValueId op);
+  PyObject* FrameAt(ir::ValueId op) {
+    PyObject* caller = sites_[op].caller.ptr();
+    return caller != nullptr ? caller : MakeFrameAt(op);
+  }
 
   int Traverse(visitproc visit, void* arg) const;
 
@@ -48,13 +51,17 @@ class PyExecuteRuntime {
   // What is kept for one op. Functions are made on first use, and never replaced.
   struct Site {
     harmless::Operator operation;
-    py::object name;
+    py::object name;  // Or the tuple of a call's keywords.
+    bool is_direct = false;
+    bool is_frameless = false;
     Runner usual;
     std::map<std::vector<size_t>, Runner> with_unbound;  // By the indices of unbound operands.
     py::object caller;
   };
 
   PyObject* Attempt(ir::ValueId op, Operands operands);
+  PyObject* RunBytecode(ir::ValueId op, Operands operands, Operands callers);
+  PyObject* MakeFrameAt(ir::ValueId op);
   [[nodiscard]] PyObject* LoadGlobal(PyObject* name) const;
   [[nodiscard]] py::object NewFunction(py::handle code) const;
   [[nodiscard]] Runner NewRunner(const ir::Op& op, const std::vector<size_t>& unbound) const;

@@ -3,6 +3,7 @@
 
 #include "interp/instance_layout.h"
 #include "interp/kinds.h"
+#include "interp/linked_frames.h"
 
 namespace seamjit::interp {
 namespace {
@@ -16,6 +17,7 @@ void Initialise() {
   if (PyArray_ImportNumPyAPI() < 0 || PyUFunc_ImportUFuncAPI() < 0) throw py::error_already_set();
   LoadKinds();
   LoadInstanceLayout();
+  LinkedFrames::CheckLayout();
   unbound = py::handle(reinterpret_cast<PyObject*>(&PyBaseObject_Type))().release().ptr();
 }
 

@@ -122,7 +122,7 @@ bool AssumeIgnored(Tracer& t, int errors) {
   // Checking for an error that comes to be ignored is never wrong, only slow if it happens.
   const bool matters =
       errors == kUnderflowError || t.Failed(Reason::kOverflow) || t.Failed(Reason::kDomain);
-  if (!IgnoresErrors(errors) && !matters) return false;
+  if ((!IgnoresErrors(errors) && !matters) || t.Failed(Reason::kChanged)) return false;
   return AssumeIdentity(t, nullptr, {.source = Source::kIgnoresErrors, .index = errors}) == Py_True;
 }
 

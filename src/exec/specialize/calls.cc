@@ -6,6 +6,7 @@
 #include "exec/jit_function.h"
 #include "exec/settings.h"
 #include "exec/specialize/assumptions.h"
+#include "exec/specialize/harmless_ops.h"
 #include "exec/specialize/lower.h"
 #include "exec/specialize/merge.h"
 #include "exec/specialize/objects.h"
@@ -24,6 +25,7 @@ int CellCount(const Unit& unit) {
 }
 
 Ref ClosureCell(Tracer& t, const Value& function, int index) {
+  if (Ref cell = CellOfNewFunction(t, function, index)) return cell;
   if (function.path) {
     if (Ref cell = Assume(t, &function, {.source = Source::kClosureCell, .index = index}))
       return cell;

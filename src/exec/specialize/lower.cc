@@ -13,6 +13,7 @@
 #include "exec/specialize/classes.h"
 #include "exec/specialize/fold.h"
 #include "exec/specialize/foreign.h"
+#include "exec/specialize/harmless_ops.h"
 #include "exec/specialize/iterators.h"
 #include "exec/specialize/list_displays.h"
 #include "exec/specialize/merge.h"
@@ -22,6 +23,7 @@
 #include "exec/specialize/scalar_ops.h"
 #include "exec/specialize/scalars.h"
 #include "exec/specialize/sequences.h"
+#include "exec/specialize/unpacking_calls.h"
 
 namespace seamjit::exec::specialize {
 namespace {
@@ -150,6 +152,8 @@ Ref Native(Tracer& t, const ir::Op& op) {
       return operands.size() <= kMaxTupleItems ? MakeGroup(Form::kTuple, operands) : nullptr;
     case Opcode::kPyList:
       return ListDisplay(t, t.frame().unit->plan.StepAt(t.frame().at).op);
+    case Opcode::kPySpread:
+      return SpreadArgument(t, operands[0]);
     case Opcode::kPySlice:
       return MakeGroup(Form::kSlice, operands);
     case Opcode::kPyUnpack:
@@ -181,6 +185,7 @@ Ref Opaque(Tracer& t, const Step& step) {
     t.Leave(Reason::kUnreached);
     return nullptr;
   }
+  if (Ref result = RunHarmless(t, step)) return result;
   t.knowledge.Note(t.knowledge.graphs_that_run_python, t.graph_number);
   t.Settle();
   Ids words = BoxOperands(t);
@@ -269,6 +274,9 @@ Ref LowerOp(Tracer& t, const Step& step) {
     }
     const bool slow = NeedsSlowPath(t, step.code);
     try {
+      if (step.code == Opcode::kPyCallUnpacking) {
+        if (const std::optional<Ref> result = CallUnpacking(t, step)) return *result;
+      }
       if (Ref folded = FoldLiterals(t, step)) {
         t.spec.gain += runs * NativeGain(step.code, needed_frame, is_array_op);
         return folded;

@@ -111,9 +111,10 @@ void Lowering::Delete(const Node& target) {
     DeleteVariable(span, Resolve(target.Text("id")));
   } else if (target.Is(Syntax::kTuple) || target.Is(Syntax::kList)) {
     for (const Node& part : target.List("elts")) Delete(part);
+  } else if (target.Is(Syntax::kAttribute)) {
+    Attribute(target, Opcode::kPyDelAttr, {Expression(target["value"])});
   } else {
-    StatementScript(Node(MakeNode("Delete", span, ListOf(target.object()))),
-                    "deleting an item or an attribute");
+    builder_.Emit(span, Opcode::kPyDelItem, Expressions({target["value"], target["slice"]}));
   }
 }
 

@@ -14,14 +14,6 @@ constexpr size_t kMaxDisplayItems = 256;
 // Why an expression that never has an op of its own is a script.
 const char* ScriptReason(const Node& node) {
   switch (node.kind()) {
-    case Syntax::kJoinedStr:
-      return "an f-string";
-    case Syntax::kDict:
-      return "a dict display";
-    case Syntax::kSet:
-      return "a set display";
-    case Syntax::kLambda:
-      return "a lambda";
     case Syntax::kGeneratorExp:
       return "a generator expression";
     default:
@@ -29,14 +21,12 @@ const char* ScriptReason(const Node& node) {
   }
 }
 
-// In `log.info(f"...")` or `rows.append({...})`, one script for the whole call is cheaper than
+// In `rows.append([... for ...])`, one script for the whole call is cheaper than
 // one for the argument and another for the call. Gives that argument, or None.
 Node ArgumentToMergeWith(const Node& callee, const std::vector<Node>& arguments) {
   if (!callee.Is(Syntax::kAttribute) && !callee.IsName("print")) return Node();
-  const auto found = std::ranges::find_if(arguments, [](const Node& argument) {
-    return argument.Is(Syntax::kJoinedStr) || argument.Is(Syntax::kDict) ||
-           argument.IsComprehension();
-  });
+  const auto found = std::ranges::find_if(
+      arguments, [](const Node& argument) { return argument.IsComprehension(); });
   return found == arguments.end() ? Node() : *found;
 }
 
@@ -74,6 +64,16 @@ ir::ValueId Lowering::Expression(const Node& node) {
           span, Opcode::kPySlice,
           {ExpressionOrNone(span, node["lower"]), ExpressionOrNone(span, node["upper"]),
            ExpressionOrNone(span, node["step"])});
+    case Syntax::kDict:
+      return DictDisplay(node);
+    case Syntax::kSet:
+      return SetDisplay(node);
+    case Syntax::kJoinedStr:
+      return FormattedString(node);
+    case Syntax::kFormattedValue:
+      return FormattedField(node);
+    case Syntax::kLambda:
+      return Lambda(node);
     case Syntax::kTuple:
       return Display(node, Opcode::kPyTuple);
     case Syntax::kList:
@@ -162,13 +162,7 @@ ir::ValueId Lowering::Call(const Node& node) {
     return ExpressionScript(node, ScriptReason(argument));
   }
   const ValueId function = Expression(callee);
-  if (unpacks) {
-    const Span span = node.span();
-    const Node call(MakeNode("Call", span, MakeName(kScriptInput, "Load", callee.span()),
-                             node.Field("args"), node.Field("keywords")));
-    return ExpressionScript(call, "a call with * or ** arguments",
-                            builder_.Emit(span, Opcode::kPyCallee, {function}));
-  }
+  if (unpacks) return UnpackingCall(node, function);
   std::vector<ValueId> operands = Expressions(arguments);
   operands.insert(operands.begin(), function);
   return builder_.Emit(

@@ -77,6 +77,19 @@ class Lowering {
   ValueId BareSuper(const Node& node);
   static bool HasStarred(const std::vector<Node>& nodes);
 
+  // displays.cc
+  ValueId DictDisplay(const Node& node);
+  ValueId SetDisplay(const Node& node);
+  ValueId FormattedString(const Node& node);
+  ValueId FormattedField(const Node& node);
+
+  // functions.cc
+  // kNone, with nothing emitted, if a script must make it.
+  ValueId MakeFunction(const Node& node);
+  ValueId Lambda(const Node& node);
+  void NestedFunction(const Node& node);
+  ValueId UnpackingCall(const Node& node, ValueId function);
+
   // conditions.cc
   ValueId Truth(const Span& span, ValueId value);
   void Require(const Span& span, ValueId condition, BlockId otherwise);

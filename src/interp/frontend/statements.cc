@@ -75,6 +75,8 @@ void Lowering::Statement(const Node& node) {
       return With(node, 0);
     case Syntax::kMatch:
       return Match(node);
+    case Syntax::kFunctionDef:
+      return NestedFunction(node);
     case Syntax::kImport:
     case Syntax::kImportFrom:
       StatementScript(node, "an import");

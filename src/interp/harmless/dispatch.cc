@@ -12,17 +12,11 @@ namespace seamjit::interp {
 namespace {
 
 using harmless::BoolUnlessFailed;
+using harmless::Filled;
 using harmless::NoneUnlessFailed;
 using ir::Opcode;
 
 PyObject* NullIfUnbound(PyObject* value) { return value == Unbound() ? nullptr : value; }
-
-PyObject* Filled(PyObject* list_or_tuple, Operands items) {
-  if (list_or_tuple == nullptr) return nullptr;
-  std::ranges::transform(items, PySequence_Fast_ITEMS(list_or_tuple),
-                         [](PyObject* item) { return Py_NewRef(item); });
-  return list_or_tuple;
-}
 
 PyObject* SwapHandledException(PyObject* exception) {
   PyObject* previous = std::exchange(PyThreadState_Get()->exc_info->exc_value,
@@ -138,6 +132,19 @@ PyObject* PyExecuteRuntime::Attempt(ir::ValueId op, Operands operands) {
       return Filled(PyTuple_New(std::ssize(operands)), operands);
     case Opcode::kPyList:
       return Filled(PyList_New(std::ssize(operands)), operands);
+    case Opcode::kPyDict:
+      return harmless::DictDisplay(operands);
+    case Opcode::kPySet:
+      return harmless::SetDisplay(operands);
+    case Opcode::kPyFormat:
+      return harmless::Format(operands, what.number);
+    case Opcode::kPyJoin:
+      return harmless::JoinStrings(operands);
+    case Opcode::kPySpread:
+      return harmless::Spread(operands[0], what.number != 0);
+    case Opcode::kPyFunction:
+      return harmless::MakeFunction(PyList_GET_ITEM(lowered_.constants.ptr(), what.number),
+                                    globals_.ptr(), operands);
     case Opcode::kPySlice:
       return PySlice_New(operands[0], operands[1], operands[2]);
     case Opcode::kPyIter:

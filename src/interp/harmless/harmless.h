@@ -40,6 +40,16 @@ PyObject* Unpack(PyObject* sequence, Py_ssize_t count);
 bool IsIterable(PyObject* object);
 PyObject* Next(PyObject* iterator);
 
+// displays.cc
+// Gives a new list or tuple its items. Passes null along.
+PyObject* Filled(PyObject* list_or_tuple, std::span<PyObject* const> items);
+PyObject* DictDisplay(std::span<PyObject* const> keys_and_values);
+PyObject* SetDisplay(std::span<PyObject* const> items);
+PyObject* Format(std::span<PyObject* const> operands, int64_t conversion);
+PyObject* JoinStrings(std::span<PyObject* const> parts);
+PyObject* Spread(PyObject* iterable, bool is_sole);
+PyObject* MakeFunction(PyObject* code, PyObject* globals, std::span<PyObject* const> operands);
+
 // attributes.cc
 PyObject* GetAttribute(PyObject* owner, PyObject* name);
 PyObject* SetAttribute(PyObject* owner, PyObject* name, PyObject* value);
