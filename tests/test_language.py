@@ -230,7 +230,7 @@ def test_in_a_script_a_local_wins_over_a_global():
     def f(binds):
         if binds:
             shadowed = "local"
-        return f"{shadowed}"
+        return [*[shadowed]][0]
 
     assert "py.interpret" in f.graph("frontend")
     assert "py.interpret" not in f.graph("interpret-to-execute")

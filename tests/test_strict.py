@@ -59,10 +59,10 @@ def test_a_condition_that_usually_holds_is_no_excuse(warmup):
         size = 0
         for i in range(n):
             if i % 10:
-                size += len(f"{i}")
+                size += len({**{i: 0}})
         return size
 
-    with pytest.raises(FallbackError, match="an f-string"):
+    with pytest.raises(FallbackError, match="a dict display"):
         f(200_000)
 
 

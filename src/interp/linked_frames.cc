@@ -1,5 +1,7 @@
 #include "interp/linked_frames.h"
 
+#include <pybind11/eval.h>
+
 namespace seamjit::interp {
 
 void LinkedFrames::CheckLayout() {
