@@ -1,11 +1,18 @@
 #include "interp/context_methods.h"
 
+#include <array>
+
 namespace seamjit::interp {
 namespace {
 
-py::object FindOnType(PyObject* manager, const char* name) {
-  const py::object key = Steal(PyUnicode_InternFromString(name));
-  return key ? Borrow(_PyType_Lookup(Py_TYPE(manager), key.ptr())) : py::object();
+enum ContextMethod : uint8_t { kEnterMethod, kExitMethod };
+
+py::object FindOnType(PyObject* manager, ContextMethod method) {
+  static std::array<PyObject*, 2> names = {};
+  PyObject*& name = names[method];
+  if (name == nullptr)
+    name = PyUnicode_InternFromString(method == kEnterMethod ? "__enter__" : "__exit__");
+  return name != nullptr ? Borrow(_PyType_Lookup(Py_TYPE(manager), name)) : py::object();
 }
 
 py::object Bind(const py::object& method, PyObject* manager) {
@@ -20,8 +27,8 @@ bool IsPlainMethod(const py::object& method) {
 }
 
 PyObject* ContextMethods(PyObject* /*self*/, PyObject* manager) {
-  const py::object enter = FindOnType(manager, "__enter__");
-  const py::object exit = FindOnType(manager, "__exit__");
+  const py::object enter = FindOnType(manager, kEnterMethod);
+  const py::object exit = FindOnType(manager, kExitMethod);
   if (!enter || !exit) return PyErr_Occurred() != nullptr ? nullptr : Py_NewRef(Py_None);
   const py::object bound_enter = Bind(enter, manager);
   if (!bound_enter) return nullptr;
@@ -39,8 +46,8 @@ py::object ContextMethodsFunction() {
 }
 
 PyObject* PlainContextMethods(PyObject* manager) {
-  const bool is_plain = IsPlainMethod(FindOnType(manager, "__enter__")) &&
-                        IsPlainMethod(FindOnType(manager, "__exit__"));
+  const bool is_plain = IsPlainMethod(FindOnType(manager, kEnterMethod)) &&
+                        IsPlainMethod(FindOnType(manager, kExitMethod));
   return is_plain ? ContextMethods(nullptr, manager) : nullptr;
 }
 

@@ -1,6 +1,8 @@
 #include "interp/error_state.h"
 
 #include <algorithm>
+#include <bitset>
+#include <optional>
 
 #include "interp/object_layout.h"
 
@@ -23,6 +25,30 @@ int AskNumPy() {
          ignored("invalid", kInvalidError);
 }
 
+// The same, from the start of the struct in NumPy's capsule: three bits for each error's mode.
+std::optional<int> ReadErrorMask(PyObject* settings) {
+  constexpr const char* kName = "numpy.ufunc.extobj";
+  if (settings == nullptr || PyCapsule_IsValid(settings, kName) == 0) return std::nullopt;
+  auto mask = *static_cast<const unsigned*>(PyCapsule_GetPointer(settings, kName));
+  int ignored = kOnlyWarns;
+  for (const int error : {kDivideError, kOverflowError, kUnderflowError, kInvalidError}) {
+    if ((mask & 7U) == 0) ignored |= error;
+    if ((mask & 7U) > 1) ignored &= ~kOnlyWarns;
+    mask >>= 3U;
+  }
+  return ignored;
+}
+
+// Each `with np.errstate` makes new settings. NumPy is asked until it confirms a reading of them.
+int IgnoredBy(PyObject* settings) {
+  static std::bitset<size_t{2} * kOnlyWarns> is_confirmed;
+  const std::optional<int> read = ReadErrorMask(settings);
+  if (read && is_confirmed[*read]) return *read;
+  const int answer = AskNumPy();
+  if (read == answer) is_confirmed.set(answer);
+  return answer;
+}
+
 }  // namespace
 
 bool IgnoresErrors(int errors) try {
@@ -39,7 +65,7 @@ bool IgnoresErrors(int errors) try {
   if (PyContextVar_Get(variable, nullptr, &found) < 0) throw py::error_already_set();
   const py::object settings = Steal(found);
   if (found != last_settings) {
-    ignored = AskNumPy();
+    ignored = IgnoredBy(found);
     Py_XSETREF(last_settings, Py_XNewRef(found));
   }
   return (ignored & errors) == errors;

@@ -155,9 +155,13 @@ Ref StoreCell(Tracer& t, const Value& cell, const Ref& content) {
 
 Ref LoadCell(Tracer& t, const Value& cell, const std::string& name) {
   if (cell.path && !IsRebound(t, name)) {
-    if (Ref content = Assume(t, &cell, {.source = Source::kCellContent})) return content;
+    if (Ref content = Assume(t, &cell, {.source = Source::kCellContent})) {
+      // The executor may never run this op, and a caller that inlines it needs the type.
+      t.feedback().SawResult(PyCell_GET(cell.sample));
+      return content;
+    }
   }
-  if (t.feedback().runs == 0) return nullptr;
+  if (!t.feedback().ResultType()) return nullptr;
   return LoadSlot(t, t.Offset(t.PointerTo(cell.object()), t.Int(offsets::kCellContent)),
                   cell.object(), {"cells"}, true);
 }

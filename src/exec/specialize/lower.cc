@@ -11,6 +11,7 @@
 #include "exec/specialize/builtins.h"
 #include "exec/specialize/calls.h"
 #include "exec/specialize/classes.h"
+#include "exec/specialize/dates.h"
 #include "exec/specialize/fold.h"
 #include "exec/specialize/foreign.h"
 #include "exec/specialize/harmless_ops.h"
@@ -29,8 +30,13 @@ namespace seamjit::exec::specialize {
 namespace {
 
 // Nanoseconds that one run of an op gains or loses against CPython.
-int64_t NativeGain(Opcode code, bool needed_frame, bool is_array_op) {
-  if (needed_frame) return is_array_op ? 400 : 40;
+int64_t NativeGain(Opcode code, bool needed_frame, const Refs& operands) {
+  const auto is_array = [](const Ref& operand) {
+    return (operand->Is(Form::kMethod) ? operand->items[0] : operand)->IsArray();
+  };
+  const auto is_numpy = [](const Ref& operand) { return (operand->kinds & kNumPyKinds) != 0; };
+  if (needed_frame && std::ranges::any_of(operands, is_array)) return 400;
+  if (needed_frame || std::ranges::any_of(operands, is_numpy)) return 40;
   return (ir::EffectsOf(code) & ir::kWritesAny) != 0 && code != Opcode::kPyTruth ? 12 : 1;
 }
 
@@ -38,7 +44,7 @@ int64_t OpaqueLoss(const Tracer& t, bool needed_frame) {
   const auto is_unboxed = [](const Ref& operand) {
     return !operand->Is(Form::kObject) && !operand->boxed && operand->literal == nullptr;
   };
-  return (needed_frame ? 50 * std::ssize(t.state.frames) : 0) + 25 +
+  return (needed_frame ? 20 + (10 * std::ssize(t.state.frames)) : 0) + 15 +
          (15 * std::ranges::count_if(t.state.operands, is_unboxed));
 }
 
@@ -79,6 +85,7 @@ Ref Attribute(Tracer& t, const Ref& value, const std::string& name) {
   }
   if (value->IsArray()) return ArrayAttribute(t, value, name);
   if (Ref method = BuiltinMethod(t, value, name)) return method;
+  if (Ref field = DateField(t, *value, name)) return field;
   return value->IsScalar(kNumbers) ? ScalarAttribute(t, value, name) : nullptr;
 }
 
@@ -264,9 +271,7 @@ Ref LowerOp(Tracer& t, const Step& step) {
     for (const Ref& operand : t.state.operands) t.NeedExact(*operand);
   }
   const int site = t.site;
-  const bool is_array_op = std::ranges::any_of(t.state.operands, [](const Ref& operand) {
-    return (operand->Is(Form::kMethod) ? operand->items[0] : operand)->IsArray();
-  });
+  const int64_t gain = runs * NativeGain(step.code, needed_frame, t.state.operands);
   if (!t.knowledge.generic_sites.contains(site)) {
     RefineOperands(t, step.code);
     if (step.code == Opcode::kPyCall) {
@@ -278,11 +283,11 @@ Ref LowerOp(Tracer& t, const Step& step) {
         if (const std::optional<Ref> result = CallUnpacking(t, step)) return *result;
       }
       if (Ref folded = FoldLiterals(t, step)) {
-        t.spec.gain += runs * NativeGain(step.code, needed_frame, is_array_op);
+        t.spec.gain += gain;
         return folded;
       }
       if (Ref result = slow ? NativeWithSlowPath(t, step, op) : Native(t, op); result || slow) {
-        t.spec.gain += runs * NativeGain(step.code, needed_frame, is_array_op);
+        t.spec.gain += gain;
         return result;
       }
     } catch (const NoNativeForm&) {
