@@ -5,6 +5,7 @@
 #include "interp/memory_header.h"
 #include "interp/object_layout.h"
 #include "interp/record_dtype.h"
+#include "interp/table_layout.h"
 
 namespace seamjit::interp {
 namespace {
@@ -164,6 +165,13 @@ PyObject* Box(const TypeHead& type, const Word* words, std::span<PyObject* const
           .ptr();
     case Form::kMethod:
       return PyObject_GetAttr(items[0], type.constant);
+    case Form::kCharacter:
+      return PyUnicode_FromOrdinal(static_cast<int>(words->integer));
+    case Form::kTableIterator:
+      return NewTableIterator(type.constant, {items[0], words[kIndex].integer,
+                                              words[kRemaining].integer, words[kTableSize].integer})
+          .release()
+          .ptr();
     case Form::kDead:
       return Py_NewRef(Unbound());
     default:

@@ -4,6 +4,7 @@
 #include "interp/instance_layout.h"
 #include "interp/kinds.h"
 #include "interp/linked_frames.h"
+#include "interp/table_layout.h"
 
 namespace seamjit::interp {
 namespace {
@@ -16,6 +17,7 @@ void Initialise() {
   if (unbound != nullptr) return;
   if (PyArray_ImportNumPyAPI() < 0 || PyUFunc_ImportUFuncAPI() < 0) throw py::error_already_set();
   LoadKinds();
+  CheckTableLayout();
   LoadInstanceLayout();
   LinkedFrames::CheckLayout();
   unbound = py::handle(reinterpret_cast<PyObject*>(&PyBaseObject_Type))().release().ptr();

@@ -7,6 +7,8 @@
 #include "interp/memory_header.h"
 #include "interp/object_layout.h"
 #include "interp/record_dtype.h"
+#include "interp/string_layout.h"
+#include "interp/table_layout.h"
 
 namespace seamjit::interp {
 namespace {
@@ -150,7 +152,8 @@ IteratorState Inspect(PyObject* iterator) {
     form = Form::kEnumerate;
   } else if (type == &PyZip_Type) {
     form = Form::kZip;
-  } else if (type != &PySeqIter_Type && type != &PyTupleIter_Type && type != &PyListIter_Type) {
+  } else if (type != &PySeqIter_Type && type != &PyTupleIter_Type && type != &PyListIter_Type &&
+             !IsStringIterator(iterator)) {
     return {};
   }
   const py::tuple reduced = py::handle(iterator).attr("__reduce__")();
@@ -174,6 +177,11 @@ bool IsUnsharedSource(py::handle iterator) { return iterator.ref_count() == 2; }
 ValueType TypeAtDepth(PyObject* object, int depth);
 
 ValueType IteratorType(PyObject* object) {
+  if (CursorOf(object)) {
+    return {
+        {.form = Form::kTableIterator, .constant = reinterpret_cast<PyObject*>(Py_TYPE(object))},
+        {ValueType{}}};
+  }
   const IteratorState state = Inspect(object);
   if (state.form == Form::kObject || state.sources.empty()) return {};
   ValueType type{{.form = state.form}};
@@ -181,7 +189,10 @@ ValueType IteratorType(PyObject* object) {
   if (state.form == Form::kRangeIterator) return BoundsOf(first) ? type : ValueType{};
   if (state.form == Form::kSequenceIterator) {
     type.items = {TypeAtDepth(first, 0)};
-    return type.items[0].form != Form::kObject || PyList_CheckExact(first) ? type : ValueType{};
+    return type.items[0].form != Form::kObject || PyList_CheckExact(first) ||
+                   PyUnicode_CheckExact(first)
+               ? type
+               : ValueType{};
   }
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(state.sources.ptr()); ++i) {
     PyObject* source = PyTuple_GET_ITEM(state.sources.ptr(), i);
@@ -206,6 +217,8 @@ ValueType TypeAtDepth(PyObject* object, int depth) {
     }
     return type;
   }
+  if (PyUnicode_CheckExact(object))
+    return {{.constant = reinterpret_cast<PyObject*>(&PyUnicode_Type)}};
   if (PyList_CheckExact(object)) return {{.constant = reinterpret_cast<PyObject*>(&PyList_Type)}};
   return {};
 }
@@ -258,7 +271,8 @@ ValueType TypeOf(PyObject* object, bool sole_owner) {
 }
 
 bool IsDisposable(PyObject* object) {
-  if (KindOf(object) != kOtherKind || PyLong_CheckExact(object) || PyRange_Check(object)) {
+  if (KindOf(object) != kOtherKind || PyLong_CheckExact(object) || PyUnicode_CheckExact(object) ||
+      PyRange_Check(object)) {
     return true;
   }
   if (PyArray_CheckExact(object)) {
@@ -364,6 +378,12 @@ bool Unboxer::ReadRecords(const TypeHead& type, PyObject* object) {
 }
 
 bool Unboxer::ReadIterator(const ValueType& type, PyObject* object) {
+  if (type.form == Form::kTableIterator) {
+    const std::optional<TableCursor> cursor = CursorOf(object);
+    if (!cursor || reinterpret_cast<PyObject*>(Py_TYPE(object)) != type.constant) return false;
+    for (const int64_t part : {cursor->position, cursor->remaining, cursor->size}) Put(part);
+    return Read(type.items[0], cursor->table);
+  }
   const IteratorState state = Inspect(object);
   if (state.form != type.form) return false;
   PyObject** sources = PySequence_Fast_ITEMS(state.sources.ptr());

@@ -12,8 +12,8 @@ namespace seamjit::interp {
 // exist, so an iterator can be taken apart.
 ValueType TypeOf(PyObject* object, bool sole_owner = false);
 
-// Whether dropping this reference early could not be noticed: the object is a number, an unshared
-// view, or a tuple of those.
+// Whether dropping this reference early could not be noticed: the object is a number, a str, an
+// unshared view, or a tuple of those.
 bool IsDisposable(PyObject* object);
 
 // Writes values to consecutive words: each one's parts, then its items. Until Commit, the objects

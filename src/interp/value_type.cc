@@ -36,6 +36,10 @@ PyArray_Descr* RecordDtype(const TypeHead& records) {
 PyObject* ExactType(const ValueType& type) {
   if (type.form == Form::kRecord) return reinterpret_cast<PyObject*>(RecordDtype(type)->typeobj);
   if (ViewsMemory(type.form)) return reinterpret_cast<PyObject*>(&PyArray_Type);
+  if (type.form == Form::kCharacter ||
+      (type.form == Form::kConstant && PyUnicode_CheckExact(type.constant))) {
+    return reinterpret_cast<PyObject*>(&PyUnicode_Type);
+  }
   return type.form == Form::kObject ? type.constant : nullptr;
 }
 
@@ -89,6 +93,9 @@ std::vector<Type> PartTypes(const TypeHead& type) {
       return {origin, Type::kI64, Type::kI64, Type::kI64};
     case Form::kRangeIterator:
       return {Type::kI64, Type::kI64, Type::kI64, Type::kI64};
+    case Form::kTableIterator:
+      return {Type::kI64, Type::kI64, Type::kI64};
+    case Form::kCharacter:
     case Form::kSequenceIterator:
     case Form::kEnumerate:
       return {Type::kI64};

@@ -17,6 +17,7 @@ enum class Form : uint8_t {
   kObject,            // object
   kConstant,          //
   kScalar,            // tag, integer, real, imaginary: those that its kinds need
+  kCharacter,         // the code of a str that CPython shares: see string_layout.h
   kArray,             // owner, whether the owner is the array itself, data, extents, strides
   kRecords,           // as a kArray with one axis, whose dtype is structured
   kRecord,            // owner, whether the owner is the np.void itself, data
@@ -26,7 +27,8 @@ enum class Form : uint8_t {
   kMethod,            // origin; the array or object that it is bound to
   kList,              // origin, always absent; the items of a display that only NumPy will see
   kRangeIterator,     // index, count, start, step
-  kSequenceIterator,  // index; the array, tuple or list
+  kSequenceIterator,  // index; the array, tuple, list or str
+  kTableIterator,     // position, items remaining, size at the start; the dict or set
   kEnumerate,         // count; the iterator
   kZip,               // ; the iterators
   kPending,           // An array that is not computed yet. It never leaves the specialiser.
@@ -43,6 +45,8 @@ enum ArrayPart : uint8_t { kOwner, kIsOwner, kData, kFirstExtent };
 enum RangePart : uint8_t { kOrigin, kRangeStart, kRangeStop, kRangeStep };
 enum IteratorPart : uint8_t { kIndex, kCount, kFirst, kStep };
 
+enum TableIteratorPart : uint8_t { kRemaining = 1, kTableSize };
+
 constexpr int64_t kAnyExtent = -1;
 constexpr int64_t kMaxFixedExtent = 4;
 constexpr size_t kMaxTupleItems = 24;
@@ -56,7 +60,7 @@ struct TypeHead {
   Form form = Form::kObject;
   Kinds kinds = 0;  // Of a scalar, or the one dtype of an array.
   // A kConstant's value, a kObject's exact type if that is known, or a kMethod's name.
-  // For records, their dtype as InternRecordDtype gives it.
+  // A kTableIterator's Python type. For records, their dtype as InternRecordDtype gives it.
   PyObject* constant = nullptr;
   bool maybe_unbound = false;  // Of a kObject.
   // The origin is the Python object that a value was unboxed from or boxed to, which keeps its

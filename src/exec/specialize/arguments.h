@@ -48,4 +48,12 @@ using Lowering = std::function<Ref(Tracer&, const Arguments&)>;
 // By the names that NameOfCallable gives. A method's name starts with a dot.
 using LoweringTable = std::map<std::string, Lowering, std::less<>>;
 
+// Puts a form ahead of the one that the name may have already.
+inline void TryFirst(LoweringTable& table, const std::string& name, const Lowering& first) {
+  table[name] = [first, second = table[name]](Tracer& t, const Arguments& arguments) {
+    Ref result = first(t, arguments);
+    return result || !second ? result : second(t, arguments);
+  };
+}
+
 }  // namespace seamjit::exec::specialize

@@ -8,6 +8,7 @@
 #include "exec/known_callables.h"
 #include "exec/specialize/heap.h"
 #include "exec/specialize/objects.h"
+#include "exec/specialize/tables.h"
 #include "interp/error_state.h"
 #include "interp/object_layout.h"
 #include "interp/unboxing.h"
@@ -127,22 +128,24 @@ bool AssumeIgnored(Tracer& t, int errors) {
 }
 
 Ref LoadGlobal(Tracer& t, const std::string& name) {
-  if (IsRebound(t, name)) return nullptr;
   const Unit& unit = *t.frame().unit;
-  return Assume(t, nullptr,
-                {.source = Source::kGlobal,
-                 .name = Intern(t, name),
-                 .dict = unit.globals.ptr(),
-                 .builtins = unit.builtins.ptr()});
+  const Path path{.source = Source::kGlobal,
+                  .name = Intern(t, name),
+                  .dict = unit.globals.ptr(),
+                  .builtins = unit.builtins.ptr()};
+  const Ref assumed = IsRebound(t, name) ? nullptr : Assume(t, nullptr, path);
+  return assumed ? assumed : LoadVariable(t, path.dict, path.builtins, name);
 }
 
 Ref LoadModuleAttribute(Tracer& t, const Value& module, const std::string& name) {
   // The module's type has attributes of its own, all with such names.
-  if (IsRebound(t, name) || name.starts_with("__")) return nullptr;
-  return Assume(t, FixedObject(t, module.constant).get(),
-                {.source = Source::kModuleItem,
-                 .name = Intern(t, name),
-                 .dict = PyModule_GetDict(module.constant)});
+  if (name.starts_with("__")) return nullptr;
+  const Path path{.source = Source::kModuleItem,
+                  .name = Intern(t, name),
+                  .dict = PyModule_GetDict(module.constant)};
+  const Ref assumed =
+      IsRebound(t, name) ? nullptr : Assume(t, FixedObject(t, module.constant).get(), path);
+  return assumed ? assumed : LoadVariable(t, path.dict, nullptr, name);
 }
 
 Ref StoreCell(Tracer& t, const Value& cell, const Ref& content) {

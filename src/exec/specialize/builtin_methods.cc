@@ -8,6 +8,7 @@ namespace seamjit::exec::specialize {
 namespace {
 
 PyTypeObject* TypeOfReceiver(const Value& receiver) {
+  if (receiver.Is(Form::kCharacter)) return &PyUnicode_Type;
   if (receiver.Is(Form::kConstant)) return Py_TYPE(receiver.constant);
   if (receiver.Is(Form::kTuple) && receiver.constant == nullptr) return &PyTuple_Type;
   return receiver.Is(Form::kObject) ? reinterpret_cast<PyTypeObject*>(receiver.constant) : nullptr;

@@ -26,6 +26,8 @@
 #include "exec/specialize/scalar_ops.h"
 #include "exec/specialize/scalars.h"
 #include "exec/specialize/sequences.h"
+#include "exec/specialize/strings.h"
+#include "exec/specialize/tables.h"
 #include "exec/specialize/ufuncs.h"
 
 namespace seamjit::exec::specialize {
@@ -204,6 +206,9 @@ LoweringTable MakeTable() {
   AddArraySelection(table);
   AddArrayScans(table);
   AddArrayOrdering(table);
+  // These two fall back on the forms above.
+  AddTableFunctions(table);
+  AddStringFunctions(table);
   return table;
 }
 

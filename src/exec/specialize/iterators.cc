@@ -5,6 +5,8 @@
 #include "exec/specialize/pending.h"
 #include "exec/specialize/scalars.h"
 #include "exec/specialize/sequences.h"
+#include "exec/specialize/strings.h"
+#include "exec/specialize/table_iterators.h"
 
 namespace seamjit::exec::specialize {
 namespace {
@@ -68,6 +70,7 @@ Ref MakeIterator(Tracer& t, size_t operand) {
     KeepIdentity(t, operand);
     return IsIterator(*t.state.operands[operand]) ? iterable : nullptr;
   }
+  if (Ref over_table = MakeTableIterator(t, operand)) return over_table;
   if (iterable->Is(Form::kRange)) {
     t.spec.has_numeric_work = true;
     return RangeIterator(t, RangeLength(t, *iterable), iterable->parts[kRangeStart],
@@ -77,7 +80,7 @@ Ref MakeIterator(Tracer& t, size_t operand) {
     const bool has_virtual_items =
         std::ranges::any_of(iterable->items, [](const Ref& item) { return IsVirtual(*item); });
     if (has_virtual_items) KeepIdentity(t, operand);
-  } else if (!iterable->Is(Form::kArray) && !iterable->Is(Form::kRecords) &&
+  } else if (!iterable->Is(Form::kArray) && !iterable->Is(Form::kRecords) && !IsString(*iterable) &&
              !iterable->IsExactly(PyList_Type)) {
     return nullptr;
   }
@@ -109,6 +112,7 @@ Ref MakeReversed(Tracer& t, size_t operand) {
 }
 
 std::optional<Advanced> Advance(Tracer& t, Ref iterator, std::vector<BlockId>& ends) {
+  if (iterator->Is(Form::kTableIterator)) return AdvanceOverTable(t, *iterator, ends);
   Value next = *iterator;
   Refs inner;
   if (next.Is(Form::kEnumerate) || next.Is(Form::kZip)) {

@@ -24,6 +24,8 @@
 #include "exec/specialize/scalar_ops.h"
 #include "exec/specialize/scalars.h"
 #include "exec/specialize/sequences.h"
+#include "exec/specialize/strings.h"
+#include "exec/specialize/tables.h"
 #include "exec/specialize/unpacking_calls.h"
 
 namespace seamjit::exec::specialize {
@@ -109,6 +111,8 @@ Ref Truth(Tracer& t, const Value& value) {
 Ref Native(Tracer& t, const ir::Op& op) {
   const Refs operands = t.state.operands;
   if (NeedsAlignedOperands(t, op.code)) return nullptr;
+  if (Ref result = TableOp(t, op)) return result;
+  if (Ref result = StringOp(t, op)) return result;
   switch (op.code) {
     case Opcode::kObject:
       return FromLiteral(t, PyList_GET_ITEM(t.frame().unit->lowered.constants.ptr(), op.number));
@@ -121,9 +125,10 @@ Ref Native(Tracer& t, const ir::Op& op) {
     case Opcode::kCellLoad:
       return LoadCell(t, *operands[0], op.text);
     case Opcode::kGlobalStore:
+      return StoreVariable(t, t.frame().unit->globals.ptr(), op.text);
     case Opcode::kCellStore:
       t.knowledge.Note(t.knowledge.stored_names, op.text);
-      return op.code == Opcode::kCellStore ? StoreCell(t, *operands[0], operands[1]) : nullptr;
+      return StoreCell(t, *operands[0], operands[1]);
     case Opcode::kPyUnary:
     case Opcode::kPyBinary:
     case Opcode::kPyInPlace:

@@ -85,6 +85,10 @@ Ref Parameters(Tracer& t, BlockId block, const ValueType& type) {
 Ref MovedAlong(const Value& before, const Value& varying) {
   Value moved = before;
   if (!moved.parts.empty()) moved.parts[kIndex] = varying.parts[kIndex];
+  if (moved.Is(Form::kTableIterator)) {
+    moved.parts[kRemaining] = varying.parts[kRemaining];
+    return Make(std::move(moved));
+  }
   for (size_t i = 0; !moved.Is(Form::kSequenceIterator) && i < moved.items.size(); ++i) {
     moved.items[i] = MovedAlong(*before.items[i], *varying.items[i]);
   }

@@ -4,6 +4,7 @@
 
 #include "exec/specialize/elements.h"
 #include "exec/specialize/pending.h"
+#include "exec/specialize/strings.h"
 #include "interp/object_layout.h"
 #include "interp/unboxing.h"
 
@@ -143,6 +144,7 @@ Id Box(Tracer& t, Ref value) {
   if (ViewsMemory(value->form)) t.knowledge.Note(t.knowledge.escaped_alias_sets, value->alias_set);
   if (value->Is(Form::kObject) || value->boxed) return value->object();
   if (value->literal != nullptr) return t.Constant(value->literal);
+  if (value->Is(Form::kCharacter)) return BoxCharacter(t, *value);
   if (value == Dead() || value->kinds == Only(kUnboundKind)) return t.Constant(Unbound());
   if (value->kinds == Only(kNoneKind)) return t.Constant(Py_None);
   if (value->kinds == Only(kBool)) {

@@ -13,6 +13,7 @@
 #include "exec/specialize/scalar_ops.h"
 #include "exec/specialize/scalars.h"
 #include "exec/specialize/short_vectors.h"
+#include "exec/specialize/strings.h"
 #include "interp/object_layout.h"
 
 namespace seamjit::exec::specialize {
@@ -43,6 +44,7 @@ Ref SliceOfTuple(const Value& tuple, const Value& slice) {
 Id Length(Tracer& t, const Value& sequence) {
   if (sequence.IsArray() || sequence.Is(Form::kRecords)) return sequence.extent(0);
   if (sequence.Is(Form::kTuple)) return t.Int(std::ssize(sequence.items));
+  if (IsString(sequence)) return StringLength(t, sequence);
   if (sequence.Is(Form::kRange)) return RangeLength(t, sequence);
   if (!sequence.IsExactly(PyList_Type)) return kNone;
   return LoadPart(t, sequence.object(), sequence.object(), offsets::kSize, Type::kI64, "i64",
@@ -66,6 +68,7 @@ Id CheckIndex(Tracer& t, Id index, Id length) {
 
 Ref ItemInRange(Tracer& t, const Ref& sequence, Id index) {
   if (sequence->Is(Form::kArray)) return Row(t, *sequence, index);
+  if (IsString(*sequence)) return CharacterAt(t, sequence, index);
   if (sequence->Is(Form::kRecords)) return RecordAt(t, *sequence, index);
   if (sequence->Is(Form::kTuple)) return ChooseItem(t, sequence, index);
   if (sequence->Is(Form::kRange)) {

@@ -1,0 +1,76 @@
+#include "exec/runtime/strings.h"
+
+#include <algorithm>
+#include <array>
+
+#include "exec/runtime/release.h"
+#include "exec/runtime/table_keys.h"
+#include "interp/harmless/exact_types.h"
+
+namespace seamjit::exec {
+namespace {
+
+// CPython repeats a failure.
+PyObject* StringResult(PyObject* result) {
+  if (result == nullptr) PyErr_Clear();
+  return result;
+}
+
+bool IsPlainStringArgument(PyObject* argument) {
+  if (PyUnicode_CheckExact(argument) || argument == Py_None) return true;
+  if (!interp::harmless::IsListOrTuple(argument)) return interp::harmless::IsIndex(argument);
+  PyObject** items = PySequence_Fast_ITEMS(argument);
+  return std::all_of(items, items + Py_SIZE(argument),
+                     [](PyObject* item) { return PyUnicode_CheckExact(item); });
+}
+
+}  // namespace
+
+bool StringsAreEqual(PyObject* a, PyObject* b) { return a == b || AreEqualStrings(a, b); }
+
+int64_t OrderOfStrings(PyObject* a, PyObject* b) { return PyUnicode_Compare(a, b); }
+
+bool StringContains(PyObject* string, PyObject* part) {
+  return PyUnicode_Find(string, part, 0, PY_SSIZE_T_MAX, 1) >= 0;
+}
+
+int64_t CodePointAt(PyObject* string, int64_t index) { return PyUnicode_READ_CHAR(string, index); }
+
+PyObject* StringOfCodePoint(int64_t code) {
+  return StringResult(PyUnicode_FromOrdinal(static_cast<int>(code)));
+}
+
+PyObject* ConcatenateStrings(PyObject* a, PyObject* b) {
+  return StringResult(PyUnicode_Concat(a, b));
+}
+
+PyObject* RepeatString(PyObject* string, int64_t count) {
+  return StringResult(PySequence_Repeat(string, count));
+}
+
+PyObject* SliceString(PyObject* string, int64_t start, int64_t stop, int64_t step) {
+  if (step == 1) {
+    const Py_ssize_t count = PySlice_AdjustIndices(PyUnicode_GET_LENGTH(string), &start, &stop, 1);
+    return StringResult(PyUnicode_Substring(string, start, start + count));
+  }
+  const NoCollection no_collection;
+  const auto bound = [](int64_t value) { return Steal(PyLong_FromLongLong(value)); };
+  const std::array bounds = {bound(start), bound(stop), bound(step)};
+  if (!bounds[0] || !bounds[1] || !bounds[2]) return StringResult(nullptr);
+  const auto slice = Steal(PySlice_New(bounds[0].ptr(), bounds[1].ptr(), bounds[2].ptr()));
+  return StringResult(slice ? PyObject_GetItem(string, slice.ptr()) : nullptr);
+}
+
+PyObject* CallStringMethod(PyObject* method, PyObject* string, PyObject* first, PyObject* second,
+                           PyObject* third) {
+  const std::array arguments = {string, first, second, third};
+  size_t count = 1;
+  for (; count < arguments.size() && arguments[count] != nullptr; ++count) {
+    if (!IsPlainStringArgument(arguments[count])) return nullptr;
+  }
+  const NoCollection no_collection;
+  const vectorcallfunc call = reinterpret_cast<PyMethodDescrObject*>(method)->vectorcall;
+  return StringResult(call(method, arguments.data(), count, nullptr));
+}
+
+}  // namespace seamjit::exec
