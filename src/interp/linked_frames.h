@@ -33,9 +33,19 @@ class LinkedFrames {
            thread_.c_tracefunc == nullptr && thread_.c_profilefunc == nullptr;
   }
 
+  // A caller is a function, or a method whose function stands outside the caller that it is bound
+  // to.
+  static size_t CountIn(PyObject* caller) {
+    size_t count = 1;
+    for (; PyMethod_Check(caller); caller = PyMethod_GET_SELF(caller)) ++count;
+    return count;
+  }
+
   // False, with an exception set, if `function` is null or memory has run out.
   bool Push(PyObject* function) {
     if (function == nullptr) return false;
+    if (PyMethod_Check(function))
+      return Push(PyMethod_GET_FUNCTION(function)) && Push(PyMethod_GET_SELF(function));
     PyObject*& spare = reinterpret_cast<PyFunctionObject*>(function)->func_doc;
     PyObject* object = spare != nullptr && PyFrame_Check(spare) ? std::exchange(spare, nullptr)
                                                                 : NewFrame(function);
@@ -49,9 +59,11 @@ class LinkedFrames {
     return true;
   }
 
-  // Names the innermost frame in the traceback of the exception that is set.
-  void AddToTraceback() const {
-    PyTraceBack_Here(reinterpret_cast<PyFrameObject*>(links_[count_ - 1].object));
+  // Names that many of the innermost frames in the traceback of the exception that is set.
+  void AddToTraceback(size_t count) const {
+    for (size_t i = 1; i <= count; ++i) {
+      PyTraceBack_Here(reinterpret_cast<PyFrameObject*>(links_[count_ - i].object));
+    }
   }
 
  private:

@@ -68,11 +68,10 @@ py::object Builtin(const char* name) { return py::module_::import("builtins").at
 Shape ShapeOf(const ir::Op& op, py::handle original) {
   switch (op.code) {
     case Opcode::kCellLoad:
-      if (original.attr("co_freevars").contains(op.text)) {
-        return {"name = None\n def inner(_0): return name", "co_freevars"};
-      }
-      [[fallthrough]];
     case Opcode::kLocalLoad:
+      if (original.attr("co_freevars").contains(op.text)) {
+        return {"name = None\n def inner(*_): return name", "co_freevars"};
+      }
       return {"return name\n name = None", "co_varnames"};
     case Opcode::kGlobalLoad:
       return {"return name", "co_names"};

@@ -54,10 +54,24 @@ py::tuple KeywordNames(const ir::Op& call) {
   return {names};
 }
 
+// The same outer frames as `callable` has, around another function.
+py::object WithInnermost(PyObject* callable, py::object function) {
+  if (!PyMethod_Check(callable)) return function;
+  const py::object inner = WithInnermost(PyMethod_GET_SELF(callable), std::move(function));
+  return Checked(PyMethod_New(PyMethod_GET_FUNCTION(callable), inner.ptr()));
+}
+
 void DropCallersFromTraceback(Operands callers) {
   const py::object exception = TakeException();
   py::object traceback = Steal(PyException_GetTraceback(exception.ptr()));
+  std::vector<PyObject*> functions;
   for (PyObject* caller : callers) {
+    for (; PyMethod_Check(caller); caller = PyMethod_GET_SELF(caller)) {
+      functions.push_back(PyMethod_GET_FUNCTION(caller));
+    }
+    functions.push_back(caller);
+  }
+  for (PyObject* caller : functions) {
     if (!traceback || traceback.is_none()) break;
     auto* entry = reinterpret_cast<PyTracebackObject*>(traceback.ptr());
     const py::object code = Steal(reinterpret_cast<PyObject*>(PyFrame_GetCode(entry->tb_frame)));
@@ -98,16 +112,36 @@ py::object PyExecuteRuntime::NewFunction(py::handle code) const {
   return function;
 }
 
-PyExecuteRuntime::Runner PyExecuteRuntime::NewRunner(const ir::Op& op,
+py::handle PyExecuteRuntime::CodeOf(int frame) const {
+  return frame == ir::kNone ? code_ : lowered_.frames[frame].code;
+}
+
+// Each outer frame is a caller, bound as a method to what it calls.
+py::object PyExecuteRuntime::UnderOuterFrames(ir::ValueId op, py::object function) const {
+  for (int frame = lowered_.FrameOf(op); frame != ir::kNone;
+       frame = lowered_.frames[frame].caller) {
+    const InlinedFrame& inlined = lowered_.frames[frame];
+    const py::object caller = NewFunction(CodeForCaller(inlined.called_at, CodeOf(inlined.caller)));
+    function = Checked(PyMethod_New(caller.ptr(), function.ptr()));
+  }
+  return function;
+}
+
+PyExecuteRuntime::Runner PyExecuteRuntime::NewRunner(ir::ValueId id,
                                                      const std::vector<size_t>& unbound) const {
+  const ir::Op& op = lowered_.graph.ops[id];
+  const py::handle original = CodeOf(lowered_.FrameOf(id));
   if (op.code == Opcode::kPyExecute) {
     const Script script = Script::Unpack(lowered_.scripts[op.number]);
-    ScriptCode compiled = CompileScript(script, op, unbound, code_);
-    return {NewFunction(compiled.code), py::tuple(), std::move(compiled.arguments),
+    ScriptCode compiled = CompileScript(script, op, unbound, original);
+    return {NewFunction(compiled.code),
+            py::tuple(),
+            {},
+            std::move(compiled.arguments),
             std::move(compiled.closure)};
   }
-  const FramedOp framed = CodeForOp(op, code_);
-  Runner runner = {NewFunction(framed.code), framed.extra_arguments, {}, {}};
+  const FramedOp framed = CodeForOp(op, original);
+  Runner runner = {NewFunction(framed.code), framed.extra_arguments, {}, {}, {}};
   for (size_t i = 0; i < op.operands.size(); ++i) runner.arguments.push_back(i);
   runner.closure.assign(AsCode(framed.code)->co_nfreevars, op.operands.size());
   return runner;
@@ -122,7 +156,8 @@ const PyExecuteRuntime::Runner& PyExecuteRuntime::RunnerFor(ir::ValueId op, Oper
   Site& site = sites_[op];
   Runner& runner = unbound.empty() ? site.usual : site.with_unbound[unbound];
   if (!runner.function) {
-    Runner made = NewRunner(lowered_.graph.ops[op], unbound);
+    Runner made = NewRunner(op, unbound);
+    made.callable = UnderOuterFrames(op, made.function);
     // Compiling lets other threads in, and one of them may be using its own by now.
     if (!runner.function) runner = std::move(made);
   }
@@ -138,7 +173,7 @@ py::object PyExecuteRuntime::WithClosure(const Runner& runner, Operands operands
   }
   py::object function = NewFunction(PyFunction_GET_CODE(runner.function.ptr()));
   if (PyFunction_SetClosure(function.ptr(), cells.ptr()) < 0) throw py::error_already_set();
-  return function;
+  return WithInnermost(runner.callable.ptr(), std::move(function));
 }
 
 PyObject* PyExecuteRuntime::RunScript(ir::ValueId op, Operands operands, Operands callers) {
@@ -148,14 +183,18 @@ PyObject* PyExecuteRuntime::RunScript(ir::ValueId op, Operands operands, Operand
     if (result != nullptr || PyErr_Occurred() != nullptr) return result;
   }
   LinkedFrames frames(*PyThreadState_Get());
-  if (!frames.CanLink(callers.size() + 1)) return RunBytecode(op, operands, callers);
+  PyObject* own = site.is_direct ? FrameAt(op) : Py_None;
+  if (own == nullptr) return nullptr;
+  size_t count = LinkedFrames::CountIn(own);
+  for (PyObject* caller : callers) count += LinkedFrames::CountIn(caller);
+  if (!frames.CanLink(count)) return RunBytecode(op, operands, callers);
   for (PyObject* caller : callers) {
     if (!frames.Push(caller)) return nullptr;
   }
   if (!site.is_direct) return RunBytecode(op, operands, {});
-  if (!frames.Push(FrameAt(op))) return nullptr;
+  if (!frames.Push(own)) return nullptr;
   PyObject* result = DoDirectly(lowered_.graph.ops[op], site.operation, site.name.ptr(), operands);
-  if (result == nullptr) frames.AddToTraceback();
+  if (result == nullptr) frames.AddToTraceback(LinkedFrames::CountIn(own));
   return result;
 }
 
@@ -163,7 +202,7 @@ PyObject* PyExecuteRuntime::RunBytecode(ir::ValueId op, Operands operands, Opera
   return WithPythonErrors([&] {
     const Runner& runner = RunnerFor(op, operands);
     const py::object function =
-        runner.closure.empty() ? runner.function : WithClosure(runner, operands);
+        runner.closure.empty() ? runner.callable : WithClosure(runner, operands);
     const Operands extra(PySequence_Fast_ITEMS(runner.extra_arguments.ptr()),
                          PyTuple_GET_SIZE(runner.extra_arguments.ptr()));
 
@@ -185,7 +224,8 @@ PyObject* PyExecuteRuntime::RunBytecode(ir::ValueId op, Operands operands, Opera
 PyObject* PyExecuteRuntime::MakeFrameAt(ir::ValueId op) {
   py::object& caller = sites_[op].caller;
   return WithPythonErrors([&] {
-    py::object made = NewFunction(CodeForCaller(lowered_.graph.ops[op].span, code_));
+    py::object made = UnderOuterFrames(
+        op, NewFunction(CodeForCaller(lowered_.graph.ops[op].span, CodeOf(lowered_.FrameOf(op)))));
     if (!caller) caller = std::move(made);
     return caller.ptr();
   });
@@ -196,8 +236,12 @@ int PyExecuteRuntime::Traverse(visitproc visit, void* arg) const {
   Py_VISIT(builtins_.ptr());
   for (const Site& site : sites_) {
     Py_VISIT(site.usual.function.ptr());
+    Py_VISIT(site.usual.callable.ptr());
     Py_VISIT(site.caller.ptr());
-    for (const auto& variant : site.with_unbound) Py_VISIT(variant.second.function.ptr());
+    for (const auto& variant : site.with_unbound) {
+      Py_VISIT(variant.second.function.ptr());
+      Py_VISIT(variant.second.callable.ptr());
+    }
   }
   return 0;
 }

@@ -31,7 +31,7 @@ class PyExecuteRuntime {
   // On a local.load, raises UnboundLocalError.
   PyObject* RunScript(ir::ValueId op, Operands operands, Operands callers = {});
 
-  // A borrowed function `(f, *args) -> f(*args)` whose frame stands at `op`, or null.
+  // A borrowed callable `(f, *args) -> f(*args)` whose frames stand at `op`, or null.
   PyObject* FrameAt(ir::ValueId op) {
     PyObject* caller = sites_[op].caller.ptr();
     return caller != nullptr ? caller : MakeFrameAt(op);
@@ -44,6 +44,7 @@ class PyExecuteRuntime {
   struct Runner {
     py::object function;
     py::object extra_arguments;
+    py::object callable;            // The function, under the frames that are outside its own.
     std::vector<size_t> arguments;  // Indices of operands.
     std::vector<size_t> closure;    // The same. An index past the last stands for an empty cell.
   };
@@ -64,7 +65,9 @@ class PyExecuteRuntime {
   PyObject* MakeFrameAt(ir::ValueId op);
   [[nodiscard]] PyObject* LoadGlobal(PyObject* name) const;
   [[nodiscard]] py::object NewFunction(py::handle code) const;
-  [[nodiscard]] Runner NewRunner(const ir::Op& op, const std::vector<size_t>& unbound) const;
+  [[nodiscard]] py::handle CodeOf(int frame) const;
+  [[nodiscard]] py::object UnderOuterFrames(ir::ValueId op, py::object function) const;
+  [[nodiscard]] Runner NewRunner(ir::ValueId id, const std::vector<size_t>& unbound) const;
   const Runner& RunnerFor(ir::ValueId op, Operands operands);
   [[nodiscard]] py::object WithClosure(const Runner& runner, Operands operands) const;
 

@@ -66,13 +66,15 @@ py::object MakeModule(const Script& script, const py::list& parameters, const py
 
 // Captured parameters arrive as the cells that the graph shares, so the prologue must not wrap them
 // again. In a closure they would raise NameError when empty, where Python raises UnboundLocalError.
-py::bytes WithoutParameterCells(py::handle code) {
+py::bytes WithoutParameterCells(py::handle code, const py::list& parameters,
+                                const py::list& cells) {
   auto bytes = code.attr("co_code").cast<std::string>();
   unsigned argument = 0;
   for (size_t i = 0; static_cast<uint8_t>(bytes[i]) != RESUME; i += 2) {
     const auto opcode = static_cast<uint8_t>(bytes[i]);
     argument = argument << 8U | static_cast<uint8_t>(bytes[i + 1]);
-    if (opcode == MAKE_CELL && argument < static_cast<unsigned>(AsCode(code)->co_argcount)) {
+    if (opcode == MAKE_CELL && argument < parameters.size() &&
+        cells.contains(parameters[argument])) {
       bytes[i] = static_cast<char>(NOP);
     }
     if (opcode != EXTENDED_ARG) argument = 0;
@@ -125,12 +127,11 @@ py::tuple AdoptConstants(py::handle code, py::handle original) {
 
 ScriptCode CompileScript(const Script& script, const ir::Op& op, const std::vector<size_t>& unbound,
                          py::handle original) {
-  const py::object closure_names = original.attr("co_freevars");
   const auto first_key = script.first_key.cast<std::string>();
   py::list parameters;
   py::list free;
   for (const std::string& key : op.keys) {
-    if (closure_names.contains(key)) {
+    if (script.free.contains(key)) {
       free.append(key);
     } else {
       parameters.insert(key == first_key ? 0 : parameters.size(), key);
@@ -145,7 +146,7 @@ ScriptCode CompileScript(const Script& script, const ir::Op& op, const std::vect
 
   const py::dict changes = IdentityOf(original);
   changes["co_consts"] = AdoptConstants(code, original);
-  changes["co_code"] = WithoutParameterCells(code);
+  changes["co_code"] = WithoutParameterCells(code, parameters, script.cells);
   const auto operand_indices = [&](py::handle names) {
     std::vector<size_t> indices;
     for (const py::handle name : names) {

@@ -21,7 +21,8 @@ namespace seamjit::interp {
   X(SetComp) X(DictComp) X(GeneratorExp) X(Compare) X(Call) X(FormattedValue) X(JoinedStr)        \
   X(Constant) X(Attribute) X(Subscript) X(Starred) X(Name) X(List) X(Tuple) X(Slice)              \
   X(Load) X(Del) X(Or) X(Not) X(USub) X(MatMult) X(Is) X(IsNot) X(In) X(NotIn) X(ExceptHandler)   \
-  X(MatchValue) X(MatchSingleton) X(MatchMapping) X(MatchStar) X(MatchAs) X(MatchOr)
+  X(MatchValue) X(MatchSingleton) X(MatchMapping) X(MatchStar) X(MatchAs) X(MatchOr)              \
+  X(Yield) X(YieldFrom) X(TypeAlias)
 
 enum class Syntax : uint8_t {
 #define SEAMJIT_ENUMERATOR(name) k##name,

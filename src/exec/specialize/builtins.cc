@@ -15,6 +15,7 @@
 #include "exec/specialize/array_views.h"
 #include "exec/specialize/builtin_methods.h"
 #include "exec/specialize/foreign.h"
+#include "exec/specialize/intrinsics.h"
 #include "exec/specialize/iterators.h"
 #include "exec/specialize/linear_algebra.h"
 #include "exec/specialize/list_displays.h"
@@ -250,6 +251,8 @@ Ref CallBuiltin(Tracer& t, const std::vector<std::string>& keywords) {
   if (callee->Is(Form::kConstant) && fusion::IsSpecialFunction(callee->constant)) {
     return CallUfuncOnArrays(t, reinterpret_cast<PyUFuncObject*>(callee->constant), arguments);
   }
+  if (const auto intrinsic = IntrinsicOf(callee->constant))
+    return CallIntrinsic(t, *intrinsic, arguments.values);
   if (const ForeignFunction* foreign = ForeignFunction::Of(callee->constant)) {
     return CallForeign(t, *foreign, arguments);
   }

@@ -17,16 +17,16 @@ const char* ScriptReason(const Node& node) {
     case Syntax::kGeneratorExp:
       return "a generator expression";
     default:
-      return node.IsComprehension() ? "a comprehension" : "an expression with no compiled form";
+      return "an expression with no compiled form";
   }
 }
 
-// In `rows.append([... for ...])`, one script for the whole call is cheaper than
+// In `rows.extend(... for ...)`, one script for the whole call is cheaper than
 // one for the argument and another for the call. Gives that argument, or None.
 Node ArgumentToMergeWith(const Node& callee, const std::vector<Node>& arguments) {
   if (!callee.Is(Syntax::kAttribute) && !callee.IsName("print")) return Node();
   const auto found = std::ranges::find_if(
-      arguments, [](const Node& argument) { return argument.IsComprehension(); });
+      arguments, [](const Node& argument) { return argument.Is(Syntax::kGeneratorExp); });
   return found == arguments.end() ? Node() : *found;
 }
 
@@ -74,6 +74,10 @@ ir::ValueId Lowering::Expression(const Node& node) {
       return FormattedField(node);
     case Syntax::kLambda:
       return Lambda(node);
+    case Syntax::kListComp:
+    case Syntax::kSetComp:
+    case Syntax::kDictComp:
+      return Comprehension(node);
     case Syntax::kTuple:
       return Display(node, Opcode::kPyTuple);
     case Syntax::kList:
@@ -92,10 +96,23 @@ std::vector<ir::ValueId> Lowering::Expressions(const std::vector<Node>& nodes) {
 
 ir::ValueId Lowering::Constant(const Span& span, py::handle value) {
   const py::object constant = own_constants_.Prefer(value);
-  const auto [entry, is_new] = constant_numbers_.emplace(constant.ptr(), out_.constants.size());
-  if (is_new) out_.constants.append(constant);
-  return builder_.Emit(
-      span, {.code = Opcode::kObject, .number = entry->second, .text = DescribeLiteral(constant)});
+  return NumberedConstant(span, constant, DescribeLiteral(constant));
+}
+
+// Any object, by identity. Describing it runs none of the user's code.
+ir::ValueId Lowering::KnownObject(const Span& span, py::handle object) {
+  const bool has_name = PyType_CheckExact(object.ptr()) || PyCFunction_Check(object.ptr()) ||
+                        PyFunction_Check(object.ptr());
+  return NumberedConstant(
+      span, object,
+      has_name ? object.attr("__name__").cast<std::string>() : Py_TYPE(object.ptr())->tp_name);
+}
+
+ir::ValueId Lowering::NumberedConstant(const Span& span, py::handle object, std::string text) {
+  const auto [entry, is_new] = constant_numbers_.emplace(object.ptr(), out_.constants.size());
+  if (is_new) out_.constants.append(object);
+  return builder_.Emit(span,
+                       {.code = Opcode::kObject, .number = entry->second, .text = std::move(text)});
 }
 
 ir::ValueId Lowering::ExpressionOrNone(const Span& span, const Node& node) {
@@ -147,6 +164,7 @@ ir::ValueId Lowering::Binary(const Node& node) {
 }
 
 ir::ValueId Lowering::Call(const Node& node) {
+  if (const ValueId result = ConsumerCall(node); result != ir::kNone) return result;
   const Node callee = node["func"];
   std::vector<Node> arguments = node.List("args");
   std::vector<std::string> keys;

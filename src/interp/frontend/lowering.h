@@ -2,6 +2,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -11,6 +13,7 @@
 #include "interp/frontend/builder.h"
 #include "interp/frontend/names.h"
 #include "interp/frontend/source.h"
+#include "interp/intrinsics.h"
 #include "interp/syntax.h"
 #include "ir/graph.h"
 
@@ -18,8 +21,8 @@ namespace seamjit::interp {
 
 class Lowering {
  public:
-  Lowering(py::handle code, py::handle globals, const TrustedSource& source,
-           const Variables& variables, Lowered& out);
+  Lowering(py::handle code, py::handle globals, TrustedSource source, Variables variables,
+           Lowered& out);
 
   void Function();
 
@@ -40,6 +43,35 @@ class Lowering {
     ValueId iterator = ir::kNone;  // Set if dropping it early could be seen.
   };
 
+  // Lowers what is done with one item.
+  using Take = std::function<void(ValueId)>;
+  // Lowers a whole loop over some items, which are asked for at that span. It is used once.
+  using Feed = std::function<void(const Span&, const Take&)>;
+
+  // What changes on the way into inlined code, and back out.
+  struct Scope {
+    py::object code;
+    TrustedSource source;
+    Variables variables;
+    OwnConstants constants;
+    int frame = ir::kNone;
+    std::vector<Enclosure> enclosures = {};
+    BlockId handler = ir::kNone;
+    BlockId generator_end = ir::kNone;
+  };
+  // The frame of a scope that is to get its own.
+  static constexpr int kNewFrame = -2;
+
+  struct GeneratorCall {
+    py::object function;
+    py::object defaults;
+    std::vector<Node> arguments;
+    std::vector<std::string> keys;
+    std::vector<int> sources;  // As in a Binding.
+    int first_default = 0;
+    Scope scope;
+  };
+
   // The name under which a script sees a value that the graph has computed.
   static constexpr const char* kScriptInput = ".0";
 
@@ -51,6 +83,7 @@ class Lowering {
                std::vector<ValueId> operands = {});
   ValueId Load(const Span& span, const Variable& variable);
   void Store(const Span& span, const Variable& variable, ValueId value);
+  ValueId CellOf(const Span& span, const Variable& variable, bool is_kept);
   void Unbind(const Span& span, const Variable& variable);
   void DeleteVariable(const Span& span, const Variable& variable);
 
@@ -65,6 +98,8 @@ class Lowering {
   ValueId Expression(const Node& node);
   std::vector<ValueId> Expressions(const std::vector<Node>& nodes);
   ValueId Constant(const Span& span, py::handle value);
+  ValueId KnownObject(const Span& span, py::handle object);
+  ValueId NumberedConstant(const Span& span, py::handle object, std::string text);
   ValueId ExpressionOrNone(const Span& span, const Node& node);
   ValueId Collection(const Node& node);
   ValueId Display(const Node& node, Opcode code);
@@ -117,6 +152,8 @@ class Lowering {
   void If(const Node& node);
   void While(const Node& node);
   void For(const Node& node);
+  ValueId NextItem(const Span& span, ValueId iterator, BlockId header, BlockId exhausted);
+  static bool IsRangeCall(const Node& node);
   void LoopBody(const Node& node, BlockId header, BlockId exhausted, ValueId iterator);
   void Unwind(const Span& span, size_t depth, const Action& go);
   void LeaveIteration(const Node& node);
@@ -135,6 +172,43 @@ class Lowering {
   void ExceptStarClauses(const Node& node);
   void With(const Node& node, size_t item_index);
 
+  // scopes.cc
+  [[nodiscard]] Scope CurrentScope() const;
+  void SwitchTo(const Span& span, const Scope& scope);
+  void WithOwnSlots(const Span& span, const Action& body);
+  Variable NewSlot(const std::string& name);
+  void MoveClosureSlotsLast();
+  void Inline(const Span& span, Scope inner, const std::function<void(const Take&)>& body,
+              const Take& take);
+  void CatchStopIteration(const Span& span, BlockId handler);
+  ValueId CallIntrinsic(const Span& span, Intrinsic intrinsic, std::vector<ValueId> arguments);
+
+  // comprehensions.cc
+  std::optional<Scope> ScopeOfComprehension(const Node& node);
+  void Clauses(const Node& node, size_t index, const Feed& items, const Action& innermost);
+  Feed FirstItems(const Node& node, const Scope& scope);
+  ValueId NewCollection(const Span& span, Syntax kind);
+  void AddItem(const Span& span, Syntax kind, ValueId collection, ValueId item);
+  ValueId Comprehension(const Node& node);
+  Feed GeneratorExpression(const Node& node, const Scope& scope);
+
+  // generators.cc
+  std::optional<GeneratorCall> FindGeneratorCall(const Node& node);
+  Feed GeneratorFunction(const Node& node, const GeneratorCall& call, const Span& iter_span);
+  void Yield(const Node& node);
+  Feed ItemsOf(ValueId iterator, bool may_be_generator);
+  Feed InlinedItems(const Node& node, const Span& span);
+  Feed Items(const Node& node, const Span& span);
+  bool ForInlined(const Node& node, const Span& span);
+
+  // consumers.cc
+  ValueId ConsumerCall(const Node& node);
+  ValueId Consume(const Node& node, const std::string& name, ValueId function, bool is_inlined);
+  ValueId Sum(const Span& span, const Feed& items, py::handle start);
+  ValueId Search(const Span& span, const Feed& items, bool truth);
+  ValueId Extreme(const Span& span, const Feed& items, ValueId function, const char* beats,
+                  ValueId key, ValueId otherwise);
+
   // patterns.cc
   void Match(const Node& node);
   void SimplePattern(const Node& pattern, ValueId subject, BlockId mismatch);
@@ -147,16 +221,20 @@ class Lowering {
                      ValueId input = ir::kNone);
   ValueId GlobalsScope(const Span& span, const Node& first_statement, const NameUses& uses);
 
-  py::handle code_;
+  py::object code_;
   py::handle globals_;
-  const TrustedSource& source_;
-  const Variables& variables_;
+  TrustedSource source_;
+  Variables variables_;
   Lowered& out_;
   Builder builder_;
   OwnConstants own_constants_;
   std::unordered_map<PyObject*, int64_t> constant_numbers_;
   std::vector<Span> code_spans_;
   std::vector<Enclosure> enclosures_;  // Outermost first.
+  int frame_ = ir::kNone;              // In Lowered::frames.
+  BlockId generator_end_ = ir::kNone;  // Where inlined code returns to.
+  std::map<int, Take> yields_;         // By frame.
+  int nested_generators_ = 0;
 };
 
 }  // namespace seamjit::interp

@@ -21,7 +21,12 @@ class NameFinder {
       VisitComprehension(node);
     } else if (!IsBareAnnotation(node)) {
       NoteOwnNames(node);
+      // Annotations and type aliases are evaluated on demand.
+      const bool defers =
+          node.Is(Syntax::kTypeAlias) || (node.OpensScope() && !node.Is(Syntax::kLambda));
+      const bool was_deferred = std::exchange(deferred_, deferred_ || defers);
       for (const Node& child : node.Children()) Visit(child);
+      deferred_ = was_deferred;
       if (node.OpensScope()) VisitBody(node);
     }
     --depth_;
@@ -42,6 +47,8 @@ class NameFinder {
     if (std::ranges::count(hidden_, mangled) != 0) return;
     NameUse& use = uses_[mangled];
     ++use.count;
+    use.enclosed |= nested_ || (deferred_ && how.bound);
+    use.deferred |= deferred_;
     if (nested_) return;
     use.direct = true;
     use.bound |= how.bound;
@@ -108,6 +115,7 @@ class NameFinder {
     const Node first_iterable = clauses.front()["iter"];
     Visit(first_iterable);
     const size_t outer_count = hidden_.size();
+    const bool was_deferred = std::exchange(deferred_, deferred_ || node.Is(Syntax::kGeneratorExp));
     for (const Node& clause : clauses) Hide(clause["target"]);
     for (const Node& child : node.Children()) {
       if (!child.object().is(clauses.front().object())) Visit(child);
@@ -116,12 +124,14 @@ class NameFinder {
       if (!part.object().is(first_iterable.object())) Visit(part);
     }
     hidden_.resize(outer_count);
+    deferred_ = was_deferred;
   }
 
   std::string class_name_;
   NameUses uses_;
   std::vector<std::string> hidden_;
   bool nested_ = false;
+  bool deferred_ = false;
   int depth_ = 0;
 };
 
@@ -153,8 +163,10 @@ Variables::Variables(py::handle code, const NameUses& uses) {
     if (!is_parameter && (!use.bound || use.declared)) return;
     const int slot = static_cast<int>(all_.size());
     if (!slots_.emplace(name, slot).second) return;
-    const Storage storage = std::ranges::count(cells, name) != 0 ? Storage::kCell : Storage::kLocal;
-    all_.push_back({name, storage, slot, is_parameter, use.deleted});
+    const bool is_captured = std::ranges::count(cells, name) != 0;
+    const Storage storage = is_captured && use.enclosed ? Storage::kCell : Storage::kLocal;
+    all_.push_back({name, storage, slot, is_parameter, use.deleted,
+                    is_captured && use.deferred && !use.enclosed});
   };
   const std::vector<std::string> locals = VariableNames(code, "co_varnames");
   for (size_t i = 0; i < locals.size(); ++i) add(locals[i], i < ParameterCount(*AsCode(code)));
@@ -168,9 +180,37 @@ Variables::Variables(py::handle code, const NameUses& uses) {
   }
 }
 
+Variables Variables::Nested(const NameUses& targets, const NameUses& uses, bool has_frame) const {
+  Variables nested;
+  nested.inherited_ = inherited_;
+  for (const Variable& variable : all_) nested.inherited_[variable.name] = variable;
+  for (auto& [name, variable] : nested.inherited_) variable.is_outer |= has_frame;
+  for (const auto& [name, target] : targets) {
+    if (!target.bound) continue;
+    const NameUse& use = uses.at(name);
+    nested.slots_.emplace(name, nested.all_.size());
+    nested.all_.push_back({.name = name,
+                           .storage = use.enclosed ? Storage::kCell : Storage::kLocal,
+                           .is_mirrored = use.deferred && !use.enclosed});
+  }
+  return nested;
+}
+
+void Variables::Allot(std::vector<std::string>& locals) {
+  const auto add = [&](const std::string& name) {
+    locals.push_back(name);
+    return static_cast<int>(locals.size()) - 1;
+  };
+  for (Variable& variable : all_) variable.slot = add(variable.name);
+  for (Variable& variable : all_) {
+    if (variable.is_mirrored) variable.mirror = add(variable.name + ".cell");
+  }
+}
+
 Variable Variables::Find(const std::string& mangled) const {
-  const auto found = slots_.find(mangled);
-  return found == slots_.end() ? Variable{mangled} : all_[found->second];
+  if (const auto own = slots_.find(mangled); own != slots_.end()) return all_[own->second];
+  const auto found = inherited_.find(mangled);
+  return found == inherited_.end() ? Variable{mangled} : found->second;
 }
 
 }  // namespace seamjit::interp

@@ -97,13 +97,16 @@ ir::ValueId Lowering::EmitScript(const Span& span, const std::vector<Node>& body
     } else if (variable.storage == Storage::kGlobal) {
       if (use.bound) script.globals.append(name);
     } else {
-      ValueId value = Slot(span, Opcode::kLocalPeek, variable);
       const bool is_lent = use.bound && !is_captured;
-      if (is_lent) {
-        value = Named(span, Opcode::kCellNew, name, {value});
-        lent.emplace_back(variable, value);
-      }
-      if (is_lent || variable.storage == Storage::kCell) script.cells.append(name);
+      const bool is_kept = is_lent || (use.deferred && variable.is_mirrored);
+      const bool is_free = variable.storage == Storage::kFree || variable.is_outer;
+      // A free variable that has no value raises an error of its own.
+      const bool may_be_empty = is_free && (!variable.is_parameter || variable.is_ever_deleted);
+      const bool needs_cell = is_captured || is_kept || may_be_empty;
+      const ValueId value =
+          needs_cell ? CellOf(span, variable, is_kept) : Slot(span, Opcode::kLocalPeek, variable);
+      if (is_lent) lent.emplace_back(variable, value);
+      if (needs_cell) (is_free ? script.free : script.cells).append(name);
       AddEntry(locals, name, value);
     }
   }

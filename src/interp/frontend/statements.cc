@@ -6,27 +6,30 @@
 
 namespace seamjit::interp {
 
-Lowering::Lowering(py::handle code, py::handle globals, const TrustedSource& source,
-                   const Variables& variables, Lowered& out)
-    : code_(code),
+Lowering::Lowering(py::handle code, py::handle globals, TrustedSource source, Variables variables,
+                   Lowered& out)
+    : code_(Borrow(code.ptr())),
       globals_(globals),
-      source_(source),
-      variables_(variables),
+      source_(std::move(source)),
+      variables_(std::move(variables)),
       out_(out),
       builder_(out.graph),
       own_constants_(code) {}
 
 void Lowering::Function() {
   out_.graph.name = code_.attr("co_name").cast<std::string>();
-  for (const Variable& variable : variables_.all()) out_.graph.locals.push_back(variable.name);
-  const Node& definition = source_.definition;
+  variables_.Allot(out_.graph.locals);
+  const Node definition = source_.definition;
   MakeCells(definition.span());
   const std::vector<Node> body = definition.Body();
   const bool is_lambda = definition.Is(Syntax::kLambda);
   if (!is_lambda) Statements(body);
-  if (!builder_.IsReachable()) return;
-  const Span span = body.back().span();
-  builder_.Leave(span, Opcode::kReturn, {ExpressionOrNone(span, is_lambda ? body.back() : Node())});
+  if (builder_.IsReachable()) {
+    const Span span = body.back().span();
+    builder_.Leave(span, Opcode::kReturn,
+                   {ExpressionOrNone(span, is_lambda ? body.back() : Node())});
+  }
+  MoveClosureSlotsLast();
 }
 
 void Lowering::Statements(const std::vector<Node>& nodes) {
@@ -42,6 +45,7 @@ void Lowering::Statement(const Node& node) {
     case Syntax::kNonlocal:
       return;
     case Syntax::kExpr:
+      if (node["value"].Is(Syntax::kYield)) return Yield(node["value"]);
       if (const Node value = node["value"]; !value.Is(Syntax::kConstant)) Expression(value);
       return;
     case Syntax::kAssign:
@@ -118,16 +122,26 @@ void Lowering::While(const Node& node) {
 void Lowering::For(const Node& node) {
   const Node iterable = node["iter"];
   const Span span = HeaderSpan(node, iterable);
+  if (ForInlined(node, span)) return;
   const ValueId iterator = builder_.Emit(span, Opcode::kPyIter, {Collection(iterable)});
   const BlockId header = builder_.NewBlock();
   const BlockId exhausted = builder_.NewBlock();
+  Assign(node["target"], NextItem(span, iterator, header, exhausted));
+  LoopBody(node, header, exhausted, IsRangeCall(iterable) ? ir::kNone : iterator);
+}
+
+// Enters a loop at its header.
+ir::ValueId Lowering::NextItem(const Span& span, ValueId iterator, BlockId header,
+                               BlockId exhausted) {
   builder_.Jump(span, header);
   builder_.Enter(header);
   const ValueId item = builder_.Emit(span, Opcode::kPyNext, {iterator});
   Require(span, builder_.Emit(span, Opcode::kIsBound, {item}), exhausted);
-  Assign(node["target"], item);
-  const bool is_range = iterable.Is(Syntax::kCall) && iterable["func"].IsName("range");
-  LoopBody(node, header, exhausted, is_range ? ir::kNone : iterator);
+  return item;
+}
+
+bool Lowering::IsRangeCall(const Node& node) {
+  return node.Is(Syntax::kCall) && node["func"].IsName("range");
 }
 
 // The body, and then the `else` clause.
@@ -169,18 +183,21 @@ void Lowering::Unwind(const Span& span, size_t depth, const Action& go) {
 
 void Lowering::LeaveIteration(const Node& node) {
   const Span span = node.span();
-  size_t index = enclosures_.size() - 1;
-  while (enclosures_[index].break_target == ir::kNone) --index;
   const bool is_break = node.Is(Syntax::kBreak);
-  const Enclosure& loop = enclosures_[index];
-  const BlockId target = is_break ? loop.break_target : loop.continue_target;
+  const auto way = is_break ? &Enclosure::break_target : &Enclosure::continue_target;
+  size_t index = enclosures_.size() - 1;
+  while (enclosures_[index].*way == ir::kNone) --index;
+  const BlockId target = enclosures_[index].*way;
   Unwind(span, is_break ? index : index + 1, [&] { builder_.Jump(span, target); });
 }
 
 void Lowering::Return(const Node& node) {
   const Span span = node.span();
   const ValueId value = ExpressionOrNone(span, node["value"]);
-  Unwind(span, 0, [&] { builder_.Leave(span, Opcode::kReturn, {value}); });
+  Unwind(span, 0, [&] {
+    if (generator_end_ != ir::kNone) return builder_.Jump(span, generator_end_);
+    builder_.Leave(span, Opcode::kReturn, {value});
+  });
 }
 
 void Lowering::Assert(const Node& node) {

@@ -5,6 +5,14 @@
 
 namespace seamjit::interp {
 
+namespace {
+
+Variable MirrorOf(const Variable& variable) {
+  return {variable.name + ".cell", Storage::kLocal, variable.mirror};
+}
+
+}  // namespace
+
 std::string Lowering::Mangled(const std::string& name) const {
   return Mangle(source_.class_name, name);
 }
@@ -43,10 +51,37 @@ void Lowering::Store(const Span& span, const Variable& variable, ValueId value) 
     Named(span, Opcode::kGlobalStore, variable.name, {value});
   } else if (variable.storage == Storage::kLocal) {
     Slot(span, Opcode::kLocalStore, variable, {value});
+    if (!variable.is_mirrored) return;
+    const BlockId done = builder_.NewBlock();
+    const ValueId cell = Slot(span, Opcode::kLocalPeek, MirrorOf(variable));
+    Require(span, builder_.Emit(span, Opcode::kIsBound, {cell}), done);
+    Named(span, Opcode::kCellStore, variable.name + ".cell", {cell, value});
+    builder_.Jump(span, done);
+    builder_.Enter(done);
   } else {
     const ValueId cell = Slot(span, Opcode::kLocalLoad, variable);
     Named(span, Opcode::kCellStore, variable.name, {cell, value});
   }
+}
+
+// A cell with the variable's value. One that `is_kept` by its reader follows the variable.
+ir::ValueId Lowering::CellOf(const Span& span, const Variable& variable, bool is_kept) {
+  if (variable.storage != Storage::kLocal) return Slot(span, Opcode::kLocalPeek, variable);
+  const auto new_cell = [&] {
+    return Named(span, Opcode::kCellNew, variable.name, {Slot(span, Opcode::kLocalPeek, variable)});
+  };
+  if (!is_kept || !variable.is_mirrored) return new_cell();
+  const Variable mirror = MirrorOf(variable);
+  const BlockId missing = builder_.NewBlock();
+  const BlockId ready = builder_.NewBlock();
+  builder_.Switch(span,
+                  builder_.Emit(span, Opcode::kIsBound, {Slot(span, Opcode::kLocalPeek, mirror)}),
+                  ready, missing);
+  builder_.Enter(missing);
+  Store(span, mirror, new_cell());
+  builder_.Jump(span, ready);
+  builder_.Enter(ready);
+  return Load(span, mirror);
 }
 
 // Unlike `del`, this accepts a variable that has no value.
