@@ -36,7 +36,8 @@ py::object GenuineName(py::handle value, const std::string& module, py::handle d
 
 void LoadKnownCallables() {
   const py::handle dispatcher_type = py::type::handle_of(py::module_::import("numpy").attr("dot"));
-  for (const std::string module : {"builtins", "math", "numpy", "numpy.linalg"}) {
+  for (const std::string module :
+       {"builtins", "math", "numpy", "numpy.linalg", "_heapq", "_bisect"}) {
     const py::dict members = py::module_::import(module.c_str()).attr("__dict__");
     for (const auto [key, value] : members) {
       const py::object name = GenuineName(value, module, dispatcher_type);

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "interp/container_layout.h"
 #include "interp/memory_header.h"
 #include "interp/object_layout.h"
 #include "interp/record_dtype.h"
@@ -105,17 +106,17 @@ PyObject* BoxArray(const TypeHead& type, const Word* words, const FormerDtypes& 
   return view.release().ptr();
 }
 
-PyObject* BoxTuple(std::span<PyObject* const> items) {
-  PyObject* tuple = PyTuple_New(static_cast<Py_ssize_t>(items.size()));
-  for (size_t i = 0; tuple != nullptr && i < items.size(); ++i) {
-    PyTuple_SET_ITEM(tuple, i, Py_NewRef(items[i]));
+PyObject* WithItems(PyObject* tuple_or_list, std::span<PyObject* const> items) {
+  for (size_t i = 0; tuple_or_list != nullptr && i < items.size(); ++i) {
+    PySequence_Fast_ITEMS(tuple_or_list)[i] = Py_NewRef(items[i]);
   }
-  return tuple;
+  return tuple_or_list;
 }
 
 py::handle Class(PyTypeObject& type) { return reinterpret_cast<PyObject*>(&type); }
 
-py::object BoxIterator(Form form, const Word* words, std::span<PyObject* const> items) {
+py::object BoxIterator(const TypeHead& type, const Word* words, std::span<PyObject* const> items) {
+  const Form form = type.form;
   if (form == Form::kZip) {
     return Steal(PyObject_Vectorcall(Class(PyZip_Type).ptr(), items.data(), items.size(), nullptr));
   }
@@ -127,8 +128,20 @@ py::object BoxIterator(Form form, const Word* words, std::span<PyObject* const> 
     return py::iter(
         Class(PyRange_Type)(first + (index * step), first + (words[kCount].integer * step), step));
   }
-  py::object iterator = py::iter(items[0]);
-  iterator.attr("__setstate__")(index);
+  py::object iterator = type.constant != nullptr ? py::handle(type.constant)(py::handle(items[0]))
+                                                 : py::object(py::iter(items[0]));
+  if (form == Form::kDequeIterator) {
+    auto& cursor = LaidOutAs<DequeIteratorObject>(iterator.ptr());
+    cursor.block = static_cast<DequeBlock*>(words[kDequeBlock].pointer);
+    cursor.index = index;
+    cursor.state = words[kDequeState].integer;
+    cursor.left = words[kCount].integer;
+  } else if (IsSequenceType(Py_TYPE(items[0]))) {
+    // __setstate__ would pull it back inside a sequence that has shrunk, and may grow again.
+    LaidOutAs<IndexIteratorObject>(iterator.ptr()).index = index;
+  } else {
+    iterator.attr("__setstate__")(index);
+  }
   return iterator;
 }
 
@@ -152,11 +165,9 @@ PyObject* Box(const TypeHead& type, const Word* words, std::span<PyObject* const
     case Form::kRecord:
       return BoxArray(type, words, former_dtypes);
     case Form::kTuple:
-      return BoxTuple(items);
-    case Form::kList: {
-      const py::object tuple = Steal(BoxTuple(items));
-      return tuple ? PySequence_List(tuple.ptr()) : nullptr;
-    }
+      return WithItems(PyTuple_New(std::ssize(items)), items);
+    case Form::kList:
+      return WithItems(PyList_New(std::ssize(items)), items);
     case Form::kSlice:
       return PySlice_New(items[0], items[1], items[2]);
     case Form::kRange:
@@ -175,7 +186,7 @@ PyObject* Box(const TypeHead& type, const Word* words, std::span<PyObject* const
     case Form::kDead:
       return Py_NewRef(Unbound());
     default:
-      return BoxIterator(type.form, words, items).release().ptr();
+      return BoxIterator(type, words, items).release().ptr();
   }
 } catch (py::error_already_set& error) {
   error.restore();

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "interp/python.h"
 
@@ -49,6 +50,15 @@ constexpr bool kHasImmortals = PY_VERSION_HEX >= 0x030C0000;
 
 // NumPy's private mark on the results of broadcast_arrays.
 constexpr unsigned kArrayWarnsOnWrite = 1U << 31U;
+
+// The value of an int, if it has no more than one digit.
+inline std::optional<int64_t> OneDigitValue(PyObject* integer) {
+  const auto* header =
+      reinterpret_cast<const int64_t*>(reinterpret_cast<char*>(integer) + offsets::kIntHeader);
+  if (kIntHeaderIsTagged ? *header >= 2 << 3 : std::abs(*header) > 1) return std::nullopt;
+  return (kIntHeaderIsTagged ? 1 - (*header & 3) : *header) *
+         *reinterpret_cast<const uint32_t*>(header + 1);
+}
 
 inline size_t BitLength(PyObject* integer) { return _PyLong_NumBits(integer); }
 

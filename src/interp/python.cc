@@ -1,6 +1,7 @@
 #define SEAMJIT_DEFINES_NUMPY_API
 #include "interp/python.h"
 
+#include "interp/container_layout.h"
 #include "interp/instance_layout.h"
 #include "interp/kinds.h"
 #include "interp/linked_frames.h"
@@ -18,6 +19,7 @@ void Initialise() {
   if (PyArray_ImportNumPyAPI() < 0 || PyUFunc_ImportUFuncAPI() < 0) throw py::error_already_set();
   LoadKinds();
   CheckTableLayout();
+  CheckContainerLayouts();
   LoadInstanceLayout();
   LinkedFrames::CheckLayout();
   unbound = py::handle(reinterpret_cast<PyObject*>(&PyBaseObject_Type))().release().ptr();

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <optional>
 
+#include "interp/container_layout.h"
 #include "interp/memory_header.h"
 #include "interp/object_layout.h"
 #include "interp/record_dtype.h"
@@ -141,10 +142,16 @@ struct IteratorState {
   Form form = Form::kObject;
   py::tuple sources = py::tuple();
   int64_t position = 0;
+  PyObject* direction = nullptr;  // `reversed`, if it runs backwards.
 };
 
 IteratorState Inspect(PyObject* iterator) {
   const PyTypeObject* type = Py_TYPE(iterator);
+  if (type == container_types.deque_iterator) {
+    const auto& cursor = LaidOutAs<DequeIteratorObject>(iterator);
+    return {Form::kDequeIterator, py::make_tuple(py::handle(cursor.deque)), cursor.index};
+  }
+  const bool is_backwards = type == &PyReversed_Type || type == &PyListRevIter_Type;
   Form form = Form::kSequenceIterator;
   if (type == &PyRangeIter_Type) {
     form = Form::kRangeIterator;
@@ -153,7 +160,9 @@ IteratorState Inspect(PyObject* iterator) {
   } else if (type == &PyZip_Type) {
     form = Form::kZip;
   } else if (type != &PySeqIter_Type && type != &PyTupleIter_Type && type != &PyListIter_Type &&
-             !IsStringIterator(iterator)) {
+             !IsStringIterator(iterator) && type != &PyBytesIter_Type &&
+             type != &PyByteArrayIter_Type && type != container_types.typed_array_iterator &&
+             !is_backwards) {
     return {};
   }
   const py::tuple reduced = py::handle(iterator).attr("__reduce__")();
@@ -168,7 +177,8 @@ IteratorState Inspect(PyObject* iterator) {
   }
   if (!position) return {};
   if (form == Form::kEnumerate) return {form, py::make_tuple(sources[0]), *position};
-  return {form, sources, *position};
+  return {form, sources, *position,
+          is_backwards ? reinterpret_cast<PyObject*>(&PyReversed_Type) : nullptr};
 }
 
 // Its parent and the pickle hold the two references to an unshared inner iterator.
@@ -184,15 +194,16 @@ ValueType IteratorType(PyObject* object) {
   }
   const IteratorState state = Inspect(object);
   if (state.form == Form::kObject || state.sources.empty()) return {};
-  ValueType type{{.form = state.form}};
+  ValueType type{{.form = state.form, .constant = state.direction}};
   PyObject* first = PyTuple_GET_ITEM(state.sources.ptr(), 0);
   if (state.form == Form::kRangeIterator) return BoundsOf(first) ? type : ValueType{};
-  if (state.form == Form::kSequenceIterator) {
+  if (state.form == Form::kSequenceIterator || state.form == Form::kDequeIterator) {
     type.items = {TypeAtDepth(first, 0)};
-    return type.items[0].form != Form::kObject || PyList_CheckExact(first) ||
-                   PyUnicode_CheckExact(first)
-               ? type
-               : ValueType{};
+    if (type.items[0].form != Form::kObject) return type;
+    type.items[0].constant = reinterpret_cast<PyObject*>(Py_TYPE(first));
+    const bool suits = (IsSequenceType(Py_TYPE(first)) || PyUnicode_CheckExact(first)) &&
+                       IsDeque(first) == (state.form == Form::kDequeIterator);
+    return suits ? type : ValueType{};
   }
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(state.sources.ptr()); ++i) {
     PyObject* source = PyTuple_GET_ITEM(state.sources.ptr(), i);
@@ -385,7 +396,7 @@ bool Unboxer::ReadIterator(const ValueType& type, PyObject* object) {
     return Read(type.items[0], cursor->table);
   }
   const IteratorState state = Inspect(object);
-  if (state.form != type.form) return false;
+  if (state.form != type.form || state.direction != type.constant) return false;
   PyObject** sources = PySequence_Fast_ITEMS(state.sources.ptr());
   if (type.form != Form::kZip) Put(state.position);
   if (type.form == Form::kRangeIterator) {
@@ -397,7 +408,14 @@ bool Unboxer::ReadIterator(const ValueType& type, PyObject* object) {
     return true;
   }
   if (state.sources.size() != type.items.size()) return false;
-  if (type.form == Form::kSequenceIterator) return Read(type.items[0], sources[0]);
+  if (type.form == Form::kDequeIterator) {
+    const auto& cursor = LaidOutAs<DequeIteratorObject>(object);
+    Put(cursor.left);
+    (next_++)->pointer = cursor.block;
+    Put(static_cast<int64_t>(cursor.state));
+  }
+  if (type.form == Form::kSequenceIterator || type.form == Form::kDequeIterator)
+    return Read(type.items[0], sources[0]);
   for (size_t i = 0; i < type.items.size(); ++i) {
     if (!IsUnsharedSource(sources[i]) || !ReadIterator(type.items[i], sources[i])) return false;
   }

@@ -93,6 +93,8 @@ std::vector<Type> PartTypes(const TypeHead& type) {
       return {origin, Type::kI64, Type::kI64, Type::kI64};
     case Form::kRangeIterator:
       return {Type::kI64, Type::kI64, Type::kI64, Type::kI64};
+    case Form::kDequeIterator:
+      return {Type::kI64, Type::kI64, Type::kPtr, Type::kI64};
     case Form::kTableIterator:
       return {Type::kI64, Type::kI64, Type::kI64};
     case Form::kCharacter:

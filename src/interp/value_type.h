@@ -27,7 +27,8 @@ enum class Form : uint8_t {
   kMethod,            // origin; the array or object that it is bound to
   kList,              // origin, always absent; the items of a display that only NumPy will see
   kRangeIterator,     // index, count, start, step
-  kSequenceIterator,  // index; the array, tuple, list or str
+  kSequenceIterator,  // index; the sequence. It runs backwards if `constant` is `reversed`
+  kDequeIterator,     // index in its block, count left, block, the deque's state; the deque
   kTableIterator,     // position, items remaining, size at the start; the dict or set
   kEnumerate,         // count; the iterator
   kZip,               // ; the iterators
@@ -44,6 +45,7 @@ enum ScalarPart : uint8_t { kTag, kInteger, kReal, kImaginary };
 enum ArrayPart : uint8_t { kOwner, kIsOwner, kData, kFirstExtent };
 enum RangePart : uint8_t { kOrigin, kRangeStart, kRangeStop, kRangeStep };
 enum IteratorPart : uint8_t { kIndex, kCount, kFirst, kStep };
+enum DequeIteratorPart : uint8_t { kDequeBlock = kCount + 1, kDequeState };
 
 enum TableIteratorPart : uint8_t { kRemaining = 1, kTableSize };
 

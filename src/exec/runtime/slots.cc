@@ -41,6 +41,12 @@ bool StoreInteger(void* slot, int64_t value) {
   return MayBeReplacedByNumber(held) && PutNumber(held, PyLong_FromLongLong(value));
 }
 
+bool StoreBoxedScalar(void* slot, PyObject* scalar) {
+  PyObject*& held = *static_cast<PyObject**>(slot);
+  const bool may_go = held == Py_True || held == Py_False || MayBeReplacedByNumber(held);
+  return may_go && PutNumber(held, Py_NewRef(scalar));
+}
+
 void StoreObject(void* slot, PyObject* value) {
   DropReference(std::exchange(*static_cast<PyObject**>(slot), Py_NewRef(value)));
 }

@@ -10,6 +10,9 @@ namespace seamjit::exec {
 bool StoreReal(void* slot, double value, PyObject* type);
 bool StoreInteger(void* slot, int64_t value);
 
+// A number or None, on the same terms.
+bool StoreBoxedScalar(void* slot, PyObject* scalar);
+
 void StoreObject(void* slot, PyObject* value);
 
 }  // namespace seamjit::exec

@@ -13,19 +13,23 @@
 #include "exec/specialize/array_segments.h"
 #include "exec/specialize/array_selection.h"
 #include "exec/specialize/array_views.h"
+#include "exec/specialize/buffer_ops.h"
 #include "exec/specialize/builtin_methods.h"
 #include "exec/specialize/foreign.h"
 #include "exec/specialize/intrinsics.h"
 #include "exec/specialize/iterators.h"
 #include "exec/specialize/linear_algebra.h"
 #include "exec/specialize/list_displays.h"
+#include "exec/specialize/list_ops.h"
 #include "exec/specialize/lower.h"
 #include "exec/specialize/math_functions.h"
 #include "exec/specialize/objects.h"
 #include "exec/specialize/products.h"
+#include "exec/specialize/queue_ops.h"
 #include "exec/specialize/reductions.h"
 #include "exec/specialize/scalar_ops.h"
 #include "exec/specialize/scalars.h"
+#include "exec/specialize/sequence_comparison.h"
 #include "exec/specialize/sequences.h"
 #include "exec/specialize/strings.h"
 #include "exec/specialize/tables.h"
@@ -207,7 +211,11 @@ LoweringTable MakeTable() {
   AddArraySelection(table);
   AddArrayScans(table);
   AddArrayOrdering(table);
-  // These two fall back on the forms above.
+  // These fall back on the forms above.
+  AddListMethods(table);
+  AddSequenceScans(table);
+  AddQueueOps(table);
+  AddBufferMethods(table);
   AddTableFunctions(table);
   AddStringFunctions(table);
   return table;

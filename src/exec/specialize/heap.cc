@@ -4,6 +4,7 @@
 #include "exec/specialize/objects.h"
 #include "exec/specialize/pending.h"
 #include "exec/specialize/scalars.h"
+#include "interp/object_layout.h"
 
 namespace seamjit::exec::specialize {
 namespace {
@@ -31,6 +32,7 @@ Id CallMaker(Tracer& t, const RuntimeFunction& function, Ids arguments, HeapPart
 }
 
 Id CallWriter(Tracer& t, const RuntimeFunction& function, Ids arguments, HeapParts changes) {
+  if (std::ranges::count(changes, "lists") != 0) changes.emplace_back(kListShapes);
   return CallRuntime(t, Opcode::kHeapWrite, function, std::move(arguments), std::move(changes));
 }
 
@@ -61,7 +63,20 @@ Ref LoadSlot(Tracer& t, Id address, Id owner, const HeapParts& parts, bool may_b
       LoadPart(t, address, owner, 0, is_number ? Type::kPtr : Type::kObject, "ptr", parts);
   if (may_be_empty) t.Guard(t.IsNonZero(t.AddressOf(held)), Reason::kUnbound);
   if (is_number) return UnboxInline(t, {held, owner, parts}, type.kinds);
-  return Unbox(t, HeldByHeap(t, held), type);
+  if (type.form != Form::kTuple || type.constant != nullptr || t.Failed(Reason::kType))
+    return Unbox(t, HeldByHeap(t, held), type);
+
+  t.Guard(HasType(t, held, &PyTuple_Type), Reason::kType);
+  t.Guard(
+      t.Eq(LoadField(t, held, offsets::kSize, Type::kI64, "i64"), t.Int(std::ssize(type.items))),
+      Reason::kType);
+  Value tuple{{.form = Form::kTuple, .has_origin = true, .boxed = true}, {held}};
+  for (const ValueType& item : type.items) {
+    const int64_t offset = offsets::kTupleItems + (8 * std::ssize(tuple.items));
+    tuple.items.push_back(
+        LoadSlot(t, t.Offset(t.PointerTo(held), t.Int(offset)), held, {}, false, item));
+  }
+  return Make(std::move(tuple));
 }
 
 void StoreSlot(Tracer& t, Id address, Id owner, const HeapParts& parts, Ref value) {
@@ -71,7 +86,11 @@ void StoreSlot(Tracer& t, Id address, Id owner, const HeapParts& parts, Ref valu
   t.state.operands.pop_back();
   t.NeedExact(*value);
   const bool is_real = value->IsScalar(Only(kFloat) | Only(kFloat64));
-  const bool in_place = (is_real || value->IsScalar(Only(kInt))) && !t.Failed(Reason::kResources);
+  const bool in_place = value->Is(Form::kScalar) && !t.Failed(Reason::kResources);
+  const auto store = [&](const RuntimeFunction& writer, Ids arguments) {
+    t.Guard(CallRuntime(t, Opcode::kHeapWrite, writer, std::move(arguments), parts),
+            Reason::kResources);
+  };
   if (!in_place) {
     CallWriter(t, SEAMJIT_NATIVE(StoreObject), {address, Box(t, value)}, parts);
   } else if (is_real) {
@@ -81,11 +100,11 @@ void StoreSlot(Tracer& t, Id address, Id owner, const HeapParts& parts, Ref valu
     const Id type = IsSingle(value->kinds) ? class_of(FirstOf(value->kinds))
                                            : t.Select(HasKind(t, *value, Only(kFloat)),
                                                       class_of(kFloat), class_of(kFloat64));
-    t.Guard(CallWriter(t, SEAMJIT_NATIVE(StoreReal), {address, value->parts[kReal], type}, parts),
-            Reason::kResources);
+    store(SEAMJIT_NATIVE(StoreReal), {address, value->parts[kReal], type});
+  } else if (value->IsScalar(Only(kInt))) {
+    store(SEAMJIT_NATIVE(StoreInteger), {address, value->parts[kInteger]});
   } else {
-    t.Guard(CallWriter(t, SEAMJIT_NATIVE(StoreInteger), {address, value->parts[kInteger]}, parts),
-            Reason::kResources);
+    store(SEAMJIT_NATIVE(StoreBoxedScalar), {address, Box(t, value)});
   }
   t.Emit(Opcode::kKeep, {owner});
   NoteHeapWrite(t, !in_place);

@@ -14,6 +14,9 @@ namespace seamjit::exec::specialize {
 // Parts of the heap that never overlap: "lists", "dicts", "cells", "field:<name>" and so on. What
 // is in none of them changes only when Python runs.
 using HeapParts = std::vector<std::string>;
+// What of "lists" no store of a number changes: their lengths, their storage, and the items that
+// are containers. Any other writer of "lists" changes this too.
+constexpr const char* kListShapes = "list shapes";
 
 // A function of exec/runtime. It never runs Python, throws, or leaves an exception set. A PyObject*
 // result is a new reference or null, and any other pointer is borrowed. A first parameter of type

@@ -1,8 +1,10 @@
 #include "exec/specialize/iterators.h"
 
 #include "exec/specialize/array_access.h"
+#include "exec/specialize/list_ops.h"
 #include "exec/specialize/merge.h"
 #include "exec/specialize/pending.h"
+#include "exec/specialize/queue_ops.h"
 #include "exec/specialize/scalars.h"
 #include "exec/specialize/sequences.h"
 #include "exec/specialize/strings.h"
@@ -25,8 +27,9 @@ Ref RangeIterator(Tracer& t, Id count, Id first, Id step) {
   return Make({{.form = Form::kRangeIterator}, {t.Int(0), count, first, step}});
 }
 
-bool StepIfLeft(Tracer& t, Id index, Id count, std::vector<BlockId>& ends) {
-  const Id is_left = t.Lt(index, count);
+bool StepIfLeft(Tracer& t, Id index, Id count, std::vector<BlockId>& ends,
+                bool is_backwards = false) {
+  const Id is_left = is_backwards ? t.Below(index, count) : t.Lt(index, count);
   if (t.KnownInt(is_left) == 0 || t.KnownInt(count) == 0) {
     ends.push_back(t.block);
     return false;
@@ -64,7 +67,8 @@ Id RangeLength(Tracer& t, const Value& range) {
 
 Ref MakeIterator(Tracer& t, size_t operand) {
   if (t.state.operands[operand]->Is(Form::kPending)) Evaluate(t, t.state.operands[operand]);
-  const Ref iterable = t.state.operands[operand];
+  const Ref iterable = t.state.operands[operand] = AsSequenceObject(t, t.state.operands[operand]);
+  if (IsDequeValue(*iterable)) return MakeDequeIterator(t, iterable);
   if (IsIterator(*iterable)) {
     // One that has another holder must be a real object, so that both see it move.
     KeepIdentity(t, operand);
@@ -81,7 +85,7 @@ Ref MakeIterator(Tracer& t, size_t operand) {
         std::ranges::any_of(iterable->items, [](const Ref& item) { return IsVirtual(*item); });
     if (has_virtual_items) KeepIdentity(t, operand);
   } else if (!iterable->Is(Form::kArray) && !iterable->Is(Form::kRecords) && !IsString(*iterable) &&
-             !iterable->IsExactly(PyList_Type)) {
+             SequenceTypeOf(*iterable) == nullptr) {
     return nullptr;
   }
   return Make({{.form = Form::kSequenceIterator}, {t.Int(0)}, {t.state.operands[operand]}});
@@ -103,21 +107,33 @@ Ref MakeEnumerate(Tracer& t, size_t operand, const Ref& start) {
 }
 
 Ref MakeReversed(Tracer& t, size_t operand) {
+  if (!t.state.operands[operand]->Is(Form::kRange)) {
+    const Ref forwards =
+        IsIterator(*t.state.operands[operand]) ? nullptr : MakeIterator(t, operand);
+    if (!forwards || !forwards->Is(Form::kSequenceIterator)) return nullptr;
+    return Make({{.form = Form::kSequenceIterator,
+                  .constant = reinterpret_cast<PyObject*>(&PyReversed_Type)},
+                 {t.Sub(Length(t, *forwards->items[0]), t.Int(1))},
+                 forwards->items});
+  }
   const Value& range = *t.state.operands[operand];
-  if (!range.Is(Form::kRange)) return nullptr;
   const Id count = RangeLength(t, range);
   const Id step = range.parts[kRangeStep];
   const Id last = t.Add(range.parts[kRangeStart], t.Mul(t.Sub(count, t.Int(1)), step));
   return RangeIterator(t, count, last, t.Sub(t.Int(0), step));
 }
 
-std::optional<Advanced> Advance(Tracer& t, Ref iterator, std::vector<BlockId>& ends) {
+std::optional<Advanced> Advance(Tracer& t, Ref iterator, std::vector<BlockId>& ends,
+                                const ValueType& seen) {
+  if (iterator->Is(Form::kDequeIterator)) return AdvanceDeque(t, *iterator, ends, seen);
   if (iterator->Is(Form::kTableIterator)) return AdvanceOverTable(t, *iterator, ends);
   Value next = *iterator;
   Refs inner;
   if (next.Is(Form::kEnumerate) || next.Is(Form::kZip)) {
     for (Ref& source : next.items) {
-      const std::optional<Advanced> advanced = Advance(t, source, ends);
+      const size_t place = next.Is(Form::kZip) ? inner.size() : 1;
+      const std::optional<Advanced> advanced =
+          Advance(t, source, ends, place < seen.items.size() ? seen.items[place] : ValueType{});
       if (!advanced) return std::nullopt;
       inner.push_back(advanced->item);
       source = advanced->iterator;
@@ -125,6 +141,7 @@ std::optional<Advanced> Advance(Tracer& t, Ref iterator, std::vector<BlockId>& e
     if (next.Is(Form::kZip)) return {{MakeGroup(Form::kTuple, inner), Make(std::move(next))}};
   }
   const Id index = next.parts[kIndex];
+  const bool is_backwards = next.constant != nullptr;
   Ref item;
   if (next.Is(Form::kEnumerate)) {
     item = MakeGroup(Form::kTuple, {MakeScalar(t, kInt, index), inner[0]});
@@ -135,10 +152,11 @@ std::optional<Advanced> Advance(Tracer& t, Ref iterator, std::vector<BlockId>& e
       number.bits = std::bit_width<uint64_t>(kRangeLimit - 1);
     item = Make(std::move(number));
   } else {
-    if (!StepIfLeft(t, index, Length(t, *next.items[0]), ends)) return std::nullopt;
-    item = ItemInRange(t, next.items[0], index);
+    if (!StepIfLeft(t, index, Length(t, *next.items[0]), ends, is_backwards)) return std::nullopt;
+    item = SelectTupleOfScalars(t, *next.items[0], index, /*is_only_visit=*/true);
+    if (!item) item = ItemInRange(t, next.items[0], index, seen);
   }
-  next.parts[kIndex] = t.Add(index, t.Int(1));
+  next.parts[kIndex] = t.Add(index, t.Int(is_backwards ? -1 : 1));
   return {{item, Make(std::move(next))}};
 }
 

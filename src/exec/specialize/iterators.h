@@ -24,6 +24,8 @@ struct Advanced {
   Ref iterator;
 };
 // Continues on the path where an item is left, if there is one. Adds the other paths to `ends`.
-std::optional<Advanced> Advance(Tracer& t, Ref iterator, std::vector<BlockId>& ends);
+// An item that lies in the heap is unboxed as `seen`.
+std::optional<Advanced> Advance(Tracer& t, Ref iterator, std::vector<BlockId>& ends,
+                                const ValueType& seen = {});
 
 }  // namespace seamjit::exec::specialize

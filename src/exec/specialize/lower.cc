@@ -17,12 +17,15 @@
 #include "exec/specialize/harmless_ops.h"
 #include "exec/specialize/iterators.h"
 #include "exec/specialize/list_displays.h"
+#include "exec/specialize/list_ops.h"
 #include "exec/specialize/merge.h"
 #include "exec/specialize/objects.h"
 #include "exec/specialize/products.h"
+#include "exec/specialize/queue_ops.h"
 #include "exec/specialize/records.h"
 #include "exec/specialize/scalar_ops.h"
 #include "exec/specialize/scalars.h"
+#include "exec/specialize/sequence_comparison.h"
 #include "exec/specialize/sequences.h"
 #include "exec/specialize/strings.h"
 #include "exec/specialize/tables.h"
@@ -86,6 +89,7 @@ Ref Attribute(Tracer& t, const Ref& value, const std::string& name) {
     return MakeGroup(Form::kMethod, {value}, Intern(t, name));
   }
   if (value->IsArray()) return ArrayAttribute(t, value, name);
+  if (name == "maxlen" && IsDequeValue(*value)) return DequeMaxlen(t, *value);
   if (Ref method = BuiltinMethod(t, value, name)) return method;
   if (Ref field = DateField(t, *value, name)) return field;
   return value->IsScalar(kNumbers) ? ScalarAttribute(t, value, name) : nullptr;
@@ -96,6 +100,7 @@ Ref Operator(Tracer& t, const ir::Op& op, const Refs& operands) {
   if (std::ranges::any_of(operands, [](const Ref& operand) { return operand->IsArray(); })) {
     return ArrayOperator(t, op);
   }
+  if (Ref result = SequenceOperator(t, op)) return result;
   if (op.code == Opcode::kPyUnary) return ScalarUnary(t, op.text, operands[0]);
   if (op.code == Opcode::kPyCompare) return Compare(t, op.text, operands[0], operands[1]);
   return ScalarBinary(t, op.text, operands[0], operands[1]);
@@ -139,7 +144,8 @@ Ref Native(Tracer& t, const ir::Op& op) {
     case Opcode::kPyIs:
       return Identity(t);
     case Opcode::kPyIn:
-      return Contains(t, operands[0], operands[1]);
+      if (Ref found = Contains(t, operands[0], operands[1])) return found;
+      return SearchSequence(t);
     case Opcode::kPyTruth:
       return Truth(t, *operands[0]);
     case Opcode::kPyNot:
@@ -157,13 +163,14 @@ Ref Native(Tracer& t, const ir::Op& op) {
       return operands[0]->IsArray() ? ArrayItem(t) : SequenceItem(t, operands[0], operands[1]);
     case Opcode::kPySetItem:
       if (IsStructured(operands[0]->form)) return AccessRecords(t, op);
-      return operands[0]->IsArray() ? SetArrayItem(t) : nullptr;
+      return operands[0]->IsArray() ? SetArrayItem(t) : SetSequenceItem(t);
     case Opcode::kPyCall:
       return CallBuiltin(t, op.keys);
     case Opcode::kPyTuple:
       return operands.size() <= kMaxTupleItems ? MakeGroup(Form::kTuple, operands) : nullptr;
     case Opcode::kPyList:
-      return ListDisplay(t, t.frame().unit->plan.StepAt(t.frame().at).op);
+      if (Ref unseen = ListDisplay(t, t.frame().unit->plan.StepAt(t.frame().at).op)) return unseen;
+      return NewList(t);
     case Opcode::kPySpread:
       return SpreadArgument(t, operands[0]);
     case Opcode::kPySlice:

@@ -84,6 +84,10 @@ Ref Parameters(Tracer& t, BlockId block, const ValueType& type) {
 // A loop only moves its own iterator along, so all that was known of the rest still holds.
 Ref MovedAlong(const Value& before, const Value& varying) {
   Value moved = before;
+  if (moved.Is(Form::kDequeIterator)) {
+    moved.parts = varying.parts;
+    return Make(std::move(moved));
+  }
   if (!moved.parts.empty()) moved.parts[kIndex] = varying.parts[kIndex];
   if (moved.Is(Form::kTableIterator)) {
     moved.parts[kRemaining] = varying.parts[kRemaining];
@@ -212,10 +216,34 @@ Ref Choose(Tracer& t, Id condition, const std::function<Ref()>& then,
   return result;
 }
 
+Ref SelectTupleOfScalars(Tracer& t, const Value& tuple, Id index, bool is_only_visit) {
+  if (!tuple.Is(Form::kTuple) || tuple.items.empty()) return nullptr;
+  const Value& last = *tuple.items.back();
+  const auto is_alike = [&](const Ref& item) {
+    return item->Is(Form::kTuple) && item->constant == last.constant &&
+           item->items.size() == last.items.size() &&
+           (last.boxed ? item->boxed : is_only_visit && !item->has_origin) &&
+           std::ranges::all_of(item->items,
+                               [](const Ref& part) { return part->Is(Form::kScalar); });
+  };
+  if (!std::ranges::all_of(tuple.items, is_alike)) return nullptr;
+  Value chosen{last, last.parts, last.items};
+  for (int64_t i = std::ssize(tuple.items) - 1; i-- > 0;) {
+    const Value& item = *tuple.items[i];
+    const Id is_it = t.Eq(index, t.Int(i));
+    chosen.parts[kOrigin] = t.Select(is_it, item.parts[kOrigin], chosen.parts[kOrigin]);
+    for (size_t part = 0; part < item.items.size(); ++part) {
+      chosen.items[part] = SelectScalar(t, is_it, *item.items[part], *chosen.items[part]);
+    }
+  }
+  return Make(std::move(chosen));
+}
+
 Ref ChooseItem(Tracer& t, Ref tuple, Id index) {
   if (const auto known = t.KnownInt(index)) {
     return tuple->items[std::clamp<int64_t>(*known, 0, std::ssize(tuple->items) - 1)];
   }
+  if (Ref selected = SelectTupleOfScalars(t, *tuple, index, false)) return selected;
   const Refs& items = tuple->items;
   if (std::ranges::all_of(items, [](const Ref& item) { return item->Is(Form::kScalar); })) {
     Ref chosen = items.back();

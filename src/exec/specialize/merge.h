@@ -16,6 +16,9 @@ Ref Choose(Tracer& t, Id condition, const std::function<Ref()>& then,
            const std::function<Ref()>& otherwise);
 // Item `index` of a tuple, which is in range.
 Ref ChooseItem(Tracer& t, Ref tuple, Id index);
+// The same with no branch, or null unless the items are all tuples of as many scalars. One that has
+// no object is copied, which only `is_only_visit` allows: nothing will ask for that item again.
+Ref SelectTupleOfScalars(Tracer& t, const Value& tuple, Id index, bool is_only_visit);
 
 // Boxes the parts of operand `operand` that are also held elsewhere, before it is copied into
 // something that would forget that they are the same object.

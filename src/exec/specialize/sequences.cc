@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "exec/specialize/array_access.h"
+#include "exec/specialize/buffer_ops.h"
 #include "exec/specialize/heap.h"
 #include "exec/specialize/iterators.h"
+#include "exec/specialize/list_ops.h"
 #include "exec/specialize/lower.h"
 #include "exec/specialize/merge.h"
 #include "exec/specialize/objects.h"
@@ -14,6 +16,7 @@
 #include "exec/specialize/scalars.h"
 #include "exec/specialize/short_vectors.h"
 #include "exec/specialize/strings.h"
+#include "interp/container_layout.h"
 #include "interp/object_layout.h"
 
 namespace seamjit::exec::specialize {
@@ -41,14 +44,30 @@ Ref SliceOfTuple(const Value& tuple, const Value& slice) {
 
 }  // namespace
 
+Ref AsSequenceObject(Tracer& t, const Ref& value) {
+  if (!value->Is(Form::kConstant) || !IsSequenceType(Py_TYPE(value->constant))) return value;
+  return MakeObject(t.Constant(value->constant),
+                    reinterpret_cast<PyObject*>(Py_TYPE(value->constant)));
+}
+
 Id Length(Tracer& t, const Value& sequence) {
   if (sequence.IsArray() || sequence.Is(Form::kRecords)) return sequence.extent(0);
   if (sequence.Is(Form::kTuple)) return t.Int(std::ssize(sequence.items));
   if (IsString(sequence)) return StringLength(t, sequence);
   if (sequence.Is(Form::kRange)) return RangeLength(t, sequence);
-  if (!sequence.IsExactly(PyList_Type)) return kNone;
+  if (sequence.Is(Form::kConstant) &&
+      (PyTuple_CheckExact(sequence.constant) || PyBytes_CheckExact(sequence.constant)))
+    return t.Int(Py_SIZE(sequence.constant));
+  const PyTypeObject* type = SequenceTypeOf(sequence);
+  if (type == nullptr) return kNone;
+  HeapParts parts;
+  if (type == &PyList_Type) {
+    parts = {kListShapes};
+  } else if (type != &PyTuple_Type && type != &PyBytes_Type) {
+    parts = {IsBufferType(type) ? "buffers" : "deques"};
+  }
   return LoadPart(t, sequence.object(), sequence.object(), offsets::kSize, Type::kI64, "i64",
-                  {"lists"});
+                  parts);
 }
 
 Id SequenceTruth(Tracer& t, const Value& sequence) {
@@ -66,7 +85,7 @@ Id CheckIndex(Tracer& t, Id index, Id length) {
   return index;
 }
 
-Ref ItemInRange(Tracer& t, const Ref& sequence, Id index) {
+Ref ItemInRange(Tracer& t, const Ref& sequence, Id index, const ValueType& seen) {
   if (sequence->Is(Form::kArray)) return Row(t, *sequence, index);
   if (IsString(*sequence)) return CharacterAt(t, sequence, index);
   if (sequence->Is(Form::kRecords)) return RecordAt(t, *sequence, index);
@@ -75,19 +94,21 @@ Ref ItemInRange(Tracer& t, const Ref& sequence, Id index) {
     return MakeScalar(
         t, kInt, t.Add(sequence->parts[kRangeStart], t.Mul(index, sequence->parts[kRangeStep])));
   }
-  const Id list = sequence->object();
-  const Id items = LoadPart(t, list, list, offsets::kListItems, Type::kPtr, "ptr", {"lists"});
-  return HeldByHeap(t, LoadPart(t, t.Offset(items, t.Mul(index, t.Int(8))), list, 0, Type::kObject,
-                                "ptr", {"lists"}));
+  if (IsBufferType(SequenceTypeOf(*sequence))) return BufferItem(t, *sequence, index, seen);
+  return LoadSequenceSlot(t, *sequence, index, seen);
 }
 
-Ref SequenceItem(Tracer& t, const Ref& sequence, const Ref& index) {
-  if (sequence->Is(Form::kTuple) && index->Is(Form::kSlice)) return SliceOfTuple(*sequence, *index);
+Ref SequenceItem(Tracer& t, const Ref& subscripted, const Ref& index) {
+  const Ref sequence = AsSequenceObject(t, subscripted);
+  if (index->Is(Form::kSlice)) {
+    Ref part = sequence->Is(Form::kTuple) ? SliceOfTuple(*sequence, *index) : nullptr;
+    return part ? part : SliceOfSequence(t, sequence, *index);
+  }
   const Id length = Length(t, *sequence);
   const Id position = length != kNone ? ToIndex(t, index, true) : kNone;
   if (position == kNone || t.KnownInt(length) == 0) return nullptr;
-  if (sequence->IsExactly(PyList_Type) && t.feedback().runs == 0) return nullptr;
-  return UnboxResult(t, ItemInRange(t, sequence, CheckIndex(t, position, length)));
+  if (sequence->Is(Form::kObject) && t.feedback().runs == 0) return nullptr;
+  return UnboxResult(t, ItemInRange(t, sequence, CheckIndex(t, position, length), SeenResult(t)));
 }
 
 Ref Unpack(Tracer& t, const Ref& sequence, int64_t count) {
@@ -97,9 +118,11 @@ Ref Unpack(Tracer& t, const Ref& sequence, int64_t count) {
   t.Guard(t.Eq(length, t.Int(count)), Reason::kShape);
   if (sequence->Is(Form::kPending) && HasScalarForm(t, sequence))
     return MakeGroup(Form::kTuple, ShortElements(t, sequence, count));
-  const Ref ready = Evaluate(t, sequence);
+  const Ref ready = Evaluate(t, AsSequenceObject(t, sequence));
+  std::vector<ValueType> seen = SeenResult(t).items;
+  seen.resize(count);
   Refs items;
-  for (int64_t i = 0; i < count; ++i) items.push_back(ItemInRange(t, ready, t.Int(i)));
+  for (int64_t i = 0; i < count; ++i) items.push_back(ItemInRange(t, ready, t.Int(i), seen[i]));
   return MakeGroup(Form::kTuple, items);
 }
 

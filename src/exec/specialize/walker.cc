@@ -7,6 +7,7 @@
 #include "exec/specialize/lower.h"
 #include "exec/specialize/objects.h"
 #include "exec/specialize/scalars.h"
+#include "exec/specialize/sequences.h"
 #include "exec/specialize/switches.h"
 
 namespace seamjit::exec::specialize {
@@ -140,7 +141,7 @@ void Walker::RunNext(const Step& step) {
   TakeOperands(step);
   const State before = t_.state;
   std::vector<BlockId> ends;
-  const std::optional<Advanced> advanced = Advance(t_, t_.state.operands[0], ends);
+  const std::optional<Advanced> advanced = Advance(t_, t_.state.operands[0], ends, SeenResult(t_));
   if (advanced) {
     t_.spec.gain += 10 * t_.feedback().runs;
     t_.Replace(t_.state.operands[0], advanced->iterator);
