@@ -66,9 +66,10 @@ struct Activation : NativeContext {
   GilState& gil;
   Lender lender;
   PyObject** input_values = nullptr;
-  int64_t fuel_spent = 0;  // Before the latest refuelling.
-  bool stale = false;      // Python raised, or broke an assumption.
-  bool forced = false;     // A test made a check fail.
+  int64_t fuel_spent = 0;                   // Before the latest refuelling.
+  bool stale = false;                       // Python raised, or broke an assumption.
+  bool forced = false;                      // A test made a check fail.
+  bool special_errors_are_ignored = false;  // Known to be, since Python last ran.
   const Input* changed_input = nullptr;
   std::vector<int> call_sites;           // Of the native calls in progress.
   int call_depth = 0;                    // The Python frames that they stand for.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exec/known_callables.h"
+#include "exec/runtime/draws.h"
 #include "interp/unboxing.h"
 
 namespace seamjit::exec {
@@ -73,6 +74,7 @@ void Feedback::SawCallable(PyObject* callee) {
     seen = {reinterpret_cast<PyCFunctionObject*>(callee)->m_ml, Py_TYPE(self)};
   }
   if (!method_) {
+    first_draw = DrawBoundAs(callee);
     method_ = seen;
     method_receiver_ = Borrow(reinterpret_cast<PyObject*>(seen.receiver));
   } else if (*method_ != seen) {

@@ -72,6 +72,9 @@ class Feedback {
   uint64_t opaque_calls_in_a_row = 0;
   int64_t runs = 0;
   bool needed_frame = false;
+  // Of the first callee: which random draw it was, or its packed ctypes signature.
+  int first_draw = ir::kNone;
+  int64_t first_c_signature = 0;
 
  private:
   void SawObject(PyObject* result);

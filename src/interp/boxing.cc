@@ -175,7 +175,9 @@ PyObject* Box(const TypeHead& type, const Word* words, std::span<PyObject* const
           .release()
           .ptr();
     case Form::kMethod:
-      return PyObject_GetAttr(items[0], type.constant);
+      if (PyUnicode_CheckExact(type.constant)) return PyObject_GetAttr(items[0], type.constant);
+      return Py_TYPE(type.constant)
+          ->tp_descr_get(type.constant, items[0], reinterpret_cast<PyObject*>(Py_TYPE(items[0])));
     case Form::kCharacter:
       return PyUnicode_FromOrdinal(static_cast<int>(words->integer));
     case Form::kTableIterator:

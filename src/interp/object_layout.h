@@ -1,6 +1,7 @@
 // Everything that depends on how one version of CPython or NumPy lays out its objects.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -47,6 +48,13 @@ static_assert(PyLong_SHIFT == 30);
 constexpr bool kIntHeaderIsTagged = PY_VERSION_HEX >= 0x030C0000;
 
 constexpr bool kHasImmortals = PY_VERSION_HEX >= 0x030C0000;
+
+// An instance of _random.Random. Its draws are compared with CPython's before they are used.
+struct MersenneTwister {
+  PyObject header;
+  int index;
+  std::array<uint32_t, 624> state;
+};
 
 // NumPy's private mark on the results of broadcast_arrays.
 constexpr unsigned kArrayWarnsOnWrite = 1U << 31U;

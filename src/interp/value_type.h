@@ -61,7 +61,7 @@ constexpr int64_t kRangeLimit = int64_t{1} << 61;
 struct TypeHead {
   Form form = Form::kObject;
   Kinds kinds = 0;  // Of a scalar, or the one dtype of an array.
-  // A kConstant's value, a kObject's exact type if that is known, or a kMethod's name.
+  // A kConstant's value, a kObject's exact type if known, or a kMethod's name or descriptor.
   // A kTableIterator's Python type. For records, their dtype as InternRecordDtype gives it.
   PyObject* constant = nullptr;
   bool maybe_unbound = false;  // Of a kObject.

@@ -31,8 +31,17 @@ void RunInnerLoop(int64_t number, char* buffer, npy_intp lanes, npy_intp item_si
                           ufunc->data != nullptr ? ufunc->data[index] : nullptr);
 }
 
-py::object SpecialModule() {
-  return py::module_::import("sys").attr("modules").attr("get")("scipy.special");
+// Borrowed, or null. It is never imported here.
+PyObject* SpecialMember(const char* module_name, const char* name) {
+  PyObject* module = PyDict_GetItemString(PyImport_GetModuleDict(), module_name);
+  if (module == nullptr || !PyModule_Check(module)) return nullptr;
+  return PyDict_GetItemString(PyModule_GetDict(module), name);
+}
+
+bool IsSpecialAmong(PyObject* object, const std::set<std::string>& names) {
+  if (!Py_IS_TYPE(object, &PyUFunc_Type)) return false;
+  const char* name = reinterpret_cast<PyUFuncObject*>(object)->name;
+  return name != nullptr && names.contains(name) && SpecialMember("scipy.special", name) == object;
 }
 
 }  // namespace
@@ -46,19 +55,39 @@ bool IsSpecialFunction(PyObject* object) {
       "i1",    "i0e",     "i1e",      "k0",      "k1",     "k0e",      "k1e",      "jv",
       "iv",    "kv",      "xlogy",    "xlog1py", "entr",   "rel_entr", "kl_div",   "huber",
       "expi",  "exp1",    "exprel",   "ellipk",  "ellipe", "boxcox"};
-  if (!Py_IS_TYPE(object, &PyUFunc_Type)) return false;
-  const char* name = reinterpret_cast<PyUFuncObject*>(object)->name;
-  return name != nullptr && names.contains(name) &&
-         py::getattr(SpecialModule(), name, py::none()).is(py::handle(object));
+  return IsSpecialAmong(object, names);
+}
+
+bool IsScalarSpecialFunction(PyObject* object) {
+  static const std::set<std::string> names = {
+      "stdtr",        "stdtrit",      "erfinv",        "erfcinv",       "betainc",
+      "chdtr",        "chdtrc",       "chdtri",        "fdtr",          "fdtrc",
+      "gammaincinv",  "gammainccinv", "gammasgn",      "loggamma",      "binom",
+      "poch",         "yv",           "ive",           "kve",           "jve",
+      "log1p",        "expm1",        "spence",        "zetac",         "ellipkm1",
+      "ellipkinc",    "ellipeinc",    "wofz",          "voigt_profile", "owens_t",
+      "pdtr",         "pdtrc",        "eval_legendre", "eval_chebyt",   "eval_hermite",
+      "eval_laguerre"};
+  return IsSpecialFunction(object) || IsSpecialAmong(object, names);
 }
 
 bool SpecialFunctionsAreSilent() {
-  const py::object module = SpecialModule();
-  if (module.is_none()) return false;
-  const py::dict modes = module.attr("geterr")();
-  // Its loops that can join allocate nothing.
-  return std::all_of(modes.begin(), modes.end(), [](auto mode) {
-    return mode.second.equal(py::str("ignore")) || mode.first.equal(py::str("memory"));
+  static PyObject* get_modes = nullptr;
+  if (get_modes == nullptr) {
+    PyObject* found = SpecialMember("scipy.special._ufuncs", "geterr");
+    if (found == nullptr || PyFunction_Check(found)) return false;
+    get_modes = Py_NewRef(found);
+  }
+  const py::object modes = Steal(PyObject_CallNoArgs(get_modes));
+  if (!modes) PyErr_Clear();
+  if (!modes || !PyDict_Check(modes.ptr())) return false;
+  const auto says = [](py::handle text, const char* word) {
+    return PyUnicode_Check(text.ptr()) && PyUnicode_CompareWithASCIIString(text.ptr(), word) == 0;
+  };
+  // These loops allocate nothing.
+  const auto by_error = py::reinterpret_borrow<py::dict>(modes);
+  return std::all_of(by_error.begin(), by_error.end(), [&](auto mode) {
+    return says(mode.second, "ignore") || says(mode.first, "memory");
   });
 }
 

@@ -9,6 +9,8 @@ namespace seamjit::exec::fusion {
 
 // Whether this is one of the functions of scipy.special that can join.
 bool IsSpecialFunction(PyObject* object);
+// The same, or one that is called on scalars alone, where an exception can still be dropped.
+bool IsScalarSpecialFunction(PyObject* object);
 // Whether scipy.special ignores its own errors, so that its loops never call Python.
 bool SpecialFunctionsAreSilent();
 

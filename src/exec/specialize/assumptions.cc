@@ -6,6 +6,7 @@
 #include "exec/fusion/inner_loops.h"
 #include "exec/jit_function.h"
 #include "exec/known_callables.h"
+#include "exec/runtime/draws.h"
 #include "exec/specialize/heap.h"
 #include "exec/specialize/objects.h"
 #include "exec/specialize/tables.h"
@@ -63,7 +64,7 @@ bool IsRebound(Tracer& t, const std::string& name) {
 
 bool IsKnownByIdentity(PyObject* object) {
   return PyModule_CheckExact(object) || PyType_Check(object) || PyArray_DescrCheck(object) ||
-         !NameOfCallable(object).empty() || fusion::IsSpecialFunction(object) ||
+         !NameOfCallable(object).empty() || fusion::IsScalarSpecialFunction(object) ||
          ForeignFunction::Of(object) != nullptr;
 }
 
@@ -87,7 +88,10 @@ Ref Assume(Tracer& t, const Value* parent, Path path) {
   if (!sample || t.Failed(Reason::kChanged)) return nullptr;
   // A closure's numbers usually differ from one closure to the next.
   const bool stays = path.source != Source::kCellContent && !t.Failed(Reason::kDomain);
-  if (IsKnownByIdentity(sample.ptr()) || (stays && IsImmutable(sample.ptr()))) {
+  const bool is_global_draw =
+      (path.source == Source::kGlobal || path.source == Source::kModuleItem) &&
+      DrawBoundAs(sample.ptr()) != kNone;
+  if (IsKnownByIdentity(sample.ptr()) || is_global_draw || (stays && IsImmutable(sample.ptr()))) {
     return FromLiteral(t, AssumeIdentity(t, parent, path));
   }
   ValueType type = interp::TypeOf(sample.ptr());

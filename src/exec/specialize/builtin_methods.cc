@@ -72,6 +72,7 @@ void RecogniseBoundMethod(Tracer& t) {
 }
 
 std::string NameOfMethod(const Value& method) {
+  if (!PyUnicode_CheckExact(method.constant)) return "";
   if (PyObject* descriptor = MethodDescriptor(TypeOfReceiver(*method.items[0]), method.constant)) {
     if (std::string name = NameOfDescriptor(descriptor); HasLowering(name)) return name;
   }

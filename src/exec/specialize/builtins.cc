@@ -23,6 +23,7 @@
 #include "exec/specialize/list_ops.h"
 #include "exec/specialize/lower.h"
 #include "exec/specialize/math_functions.h"
+#include "exec/specialize/norms.h"
 #include "exec/specialize/objects.h"
 #include "exec/specialize/products.h"
 #include "exec/specialize/queue_ops.h"
@@ -197,6 +198,7 @@ LoweringTable MakeTable() {
     table[std::string("numpy.") + (dtype == kNpBool ? "bool" : InfoOf(dtype).name)] = Cast(dtype);
   }
   AddMathFunctions(table);
+  AddNorms(table);
   AddArrayCreation(table);
   AddArrayJoining(table);
   AddArrayPatterns(table);
@@ -256,8 +258,8 @@ Ref CallBuiltin(Tracer& t, const std::vector<std::string>& keywords) {
                                : std::string(NameOfCallable(callee->constant));
   const Arguments arguments(t, keywords);
   if (const auto found = table.find(name); found != table.end()) return found->second(t, arguments);
-  if (callee->Is(Form::kConstant) && fusion::IsSpecialFunction(callee->constant)) {
-    return CallUfuncOnArrays(t, reinterpret_cast<PyUFuncObject*>(callee->constant), arguments);
+  if (callee->Is(Form::kConstant) && fusion::IsScalarSpecialFunction(callee->constant)) {
+    return CallSpecialFunction(t, reinterpret_cast<PyUFuncObject*>(callee->constant), arguments);
   }
   if (const auto intrinsic = IntrinsicOf(callee->constant))
     return CallIntrinsic(t, *intrinsic, arguments.values);

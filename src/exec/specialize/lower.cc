@@ -22,6 +22,7 @@
 #include "exec/specialize/objects.h"
 #include "exec/specialize/products.h"
 #include "exec/specialize/queue_ops.h"
+#include "exec/specialize/random_draws.h"
 #include "exec/specialize/records.h"
 #include "exec/specialize/scalar_ops.h"
 #include "exec/specialize/scalars.h"
@@ -155,6 +156,7 @@ Ref Native(Tracer& t, const ir::Op& op) {
       return MakeScalar(t, kBool, t.Not(ScalarTruth(t, *operands[0])));
     case Opcode::kPyGetAttr:
       if (IsStructured(operands[0]->form)) return AccessRecords(t, op);
+      if (Ref draw = DrawMethod(t, op.text)) return draw;
       return Attribute(t, operands[0], op.text);
     case Opcode::kPySetAttr:
       return operands[0]->Is(Form::kRecord) ? AccessRecords(t, op) : nullptr;
@@ -165,6 +167,7 @@ Ref Native(Tracer& t, const ir::Op& op) {
       if (IsStructured(operands[0]->form)) return AccessRecords(t, op);
       return operands[0]->IsArray() ? SetArrayItem(t) : SetSequenceItem(t);
     case Opcode::kPyCall:
+      if (IsCallOfDraw(t)) return CallDraw(t, op.keys);
       return CallBuiltin(t, op.keys);
     case Opcode::kPyTuple:
       return operands.size() <= kMaxTupleItems ? MakeGroup(Form::kTuple, operands) : nullptr;

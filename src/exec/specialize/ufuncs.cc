@@ -1,9 +1,12 @@
 #include "exec/specialize/ufuncs.h"
 
+#include "exec/fusion/inner_loops.h"
+#include "exec/runtime/special_errors.h"
 #include "exec/specialize/array_math.h"
 #include "exec/specialize/assumptions.h"
 #include "exec/specialize/elements.h"
 #include "exec/specialize/float_ops.h"
+#include "exec/specialize/heap.h"
 #include "exec/specialize/math_functions.h"
 #include "exec/specialize/scalars.h"
 #include "interp/error_state.h"
@@ -125,6 +128,17 @@ Ref CallUfunc(Tracer& t, PyUFuncObject* ufunc, const Arguments& arguments) {
     }
     return run_loop();
   });
+}
+
+Ref CallSpecialFunction(Tracer& t, PyUFuncObject* ufunc, const Arguments& arguments) {
+  if (std::ranges::any_of(arguments.values, [](const Ref& value) { return value->IsArray(); })) {
+    const bool can_join = fusion::IsSpecialFunction(reinterpret_cast<PyObject*>(ufunc));
+    return can_join ? CallUfuncOnArrays(t, ufunc, arguments) : nullptr;
+  }
+  t.Guard(CallReader(t, SEAMJIT_NATIVE(SpecialErrorsAreIgnored), {}), Reason::kDomain);
+  Ref result = CallUfunc(t, ufunc, arguments);
+  t.spec.has_numeric_work |= result != nullptr;
+  return result;
 }
 
 }  // namespace seamjit::exec::specialize

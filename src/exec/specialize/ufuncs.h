@@ -6,6 +6,8 @@
 namespace seamjit::exec::specialize {
 
 Ref CallUfunc(Tracer& t, PyUFuncObject* ufunc, const Arguments& arguments);
+// The same, for a function of scipy.special.
+Ref CallSpecialFunction(Tracer& t, PyUFuncObject* ufunc, const Arguments& arguments);
 
 // The dtypes, inputs first, of the loop that NumPy picks. Empty if one has no native form.
 std::vector<Kind> ResolveUfunc(PyUFuncObject* ufunc, const std::vector<Kind>& operands);
