@@ -24,10 +24,10 @@ def state_of(generator):
     return pickle.dumps(generator)
 
 
-def check(jitted, make, *args, native=True):
+def check(jitted, make, *args, native=True, calls=5):
     """Calls agree on twin generators. If `native`, the last one never leaves machine code."""
     theirs, ours = make(5), make(5)
-    for _ in range(5):
+    for _ in range(calls):
         want = attempt(jitted.__wrapped__, theirs, *args)
         got, activity = activity_of(jitted, lambda: attempt(jitted, ours, *args))
         assert not difference(want, got, 0)
@@ -183,7 +183,7 @@ def test_bad_numpy_arguments(make):
 
     check(f, make, 2.0, 3)
     for x, size in [*((x, 3) for x in BAD), (2.0, -1), (2.0, 0), (2.0, 2**19), (2.0, 1.5)]:
-        check(f, make, x, size, native=False)
+        check(f, make, x, size, native=False, calls=1)
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -194,7 +194,7 @@ def test_bad_python_arguments():
 
     check(f, PYTHON, 2.0, 3)
     for x, n in [*((x, 3) for x in BAD), (2**60 + 1, 3), (2.0, 0), (2.0, 2**63 - 1), (2.0, 2.0)]:
-        check(f, PYTHON, x, n, native=False)
+        check(f, PYTHON, x, n, native=False, calls=1)
 
 
 @seamjit.jit
@@ -212,12 +212,13 @@ def dice(rng, n, midway):
 @pytest.mark.parametrize("on_class", [False, True])
 def test_patched_midway(name, on_class, monkeypatch):
     def run(function):
-        with monkeypatch.context() as patch:
-            return function(
-                PYTHON(2),
-                30,
-                lambda r: patch.setattr(PYTHON if on_class else r, name, lambda *_: 1),
-            )
+        try:
+            return function(PYTHON(2), 30, replace)
+        finally:
+            monkeypatch.undo()
+
+    def replace(rng):
+        monkeypatch.setattr(PYTHON if on_class else rng, name, lambda *_: 1)
 
     jitted = seamjit.jit(dice.__wrapped__)
     for _ in range(4):

@@ -50,6 +50,7 @@ struct Activation : NativeContext {
 
   // Sets `stale` if an input has changed. Array headers can only change when a script runs.
   void CheckInputs(bool with_headers) {
+    special_errors_are_ignored = false;
     if (!witnesses || !witnesses->Agree(*witnessed_thread)) CheckEachInput(with_headers);
   }
   void CheckEachInput(bool with_headers);

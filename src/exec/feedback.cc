@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exec/known_callables.h"
+#include "exec/runtime/ctypes_functions.h"
 #include "exec/runtime/draws.h"
 #include "interp/unboxing.h"
 
@@ -75,6 +76,7 @@ void Feedback::SawCallable(PyObject* callee) {
   }
   if (!method_) {
     first_draw = DrawBoundAs(callee);
+    first_c_signature = CSignatureOf(callee);
     method_ = seen;
     method_receiver_ = Borrow(reinterpret_cast<PyObject*>(seen.receiver));
   } else if (*method_ != seen) {

@@ -13,12 +13,14 @@
 #include "exec/array_runtime.h"
 #include "exec/foreign_runtime.h"
 #include "exec/generic_op.h"
+#include "exec/runtime/ctypes_functions.h"
 #include "exec/runtime/header_watch.h"
 #include "exec/runtime/release.h"
 #include "exec/settings.h"
 #include "exec/switch_dispatch.h"
 #include "exec/temporary_reuse.h"
 #include "interp/boxing.h"
+#include "interp/linked_frames.h"
 #include "interp/object_layout.h"
 #include "interp/unboxing.h"
 
@@ -136,6 +138,32 @@ PyObject* Execute(Activation* activation, int64_t site_number) {
   return result;
 }
 
+// The words are the callee, its signature and its arguments, and then arrays as for Execute.
+bool CallC(Activation* activation, int64_t site_number) {
+  const Site& site = activation->spec.sites[site_number];
+  Word* words = activation->words;
+  const int64_t signature = words[1].integer;
+  PyObject* const* arrays = Objects(words + 2 + CParameterCount(signature));
+  RecordHeaders(*activation, arrays);
+  {
+    // For a callback to find above it.
+    interp::LinkedFrames frames(*PyThreadState_Get());
+    std::array<PyObject*, kMaxCallerFrames> room;
+    const interp::Operands callers = CallerFrames(*activation, site, room);
+    const auto push = [&](PyObject* frame) { return frames.Push(frame); };
+    if (frames.CanLink(callers.size() + 1) &&
+        !(std::ranges::all_of(callers, push) && push(site.unit->runtime.FrameAt(site.step().op)))) {
+      PyErr_Clear();
+    }
+    words[0] = CallCFunction(Objects(words)[0], signature, words + 2);
+  }
+  if (activation->thread.doomed != nullptr) FinaliseDoomed();
+  activation->stale |= !HeadersAreAsRecorded(*activation, arrays);
+  if (!activation->stale) activation->former_dtypes.clear();
+  activation->CheckInputs(true);
+  return !activation->stale;
+}
+
 PyObject* RunHarmless(Activation* activation, int64_t site_number) {
   const Site& site = activation->spec.sites[site_number];
   const Step& step = site.step();
@@ -248,6 +276,7 @@ std::span<const Symbol> RuntimeSymbols() {
       {"seamjit_rt_finalise", Address(IsFresh)},
       {"seamjit_rt_execute", Address(Execute)},
       {"seamjit_rt_pure", Address(CallPure)},
+      {"seamjit_rt_call_c", Address(CallC)},
       {"seamjit_rt_harmless", Address(RunHarmless)},
       {"seamjit_rt_is_fresh", Address(IsFresh)},
       {"seamjit_rt_is_spare", Address(IsSpare)},

@@ -56,6 +56,9 @@ struct MersenneTwister {
   std::array<uint32_t, 624> state;
 };
 
+// Every ctypes object starts with the address of its value, which for a function is a pointer.
+inline void* CFunctionIn(PyObject* function) { return **reinterpret_cast<void***>(function + 1); }
+
 // NumPy's private mark on the results of broadcast_arrays.
 constexpr unsigned kArrayWarnsOnWrite = 1U << 31U;
 

@@ -11,6 +11,7 @@
 #include "exec/specialize/builtins.h"
 #include "exec/specialize/calls.h"
 #include "exec/specialize/classes.h"
+#include "exec/specialize/ctypes_calls.h"
 #include "exec/specialize/dates.h"
 #include "exec/specialize/fold.h"
 #include "exec/specialize/foreign.h"
@@ -168,6 +169,7 @@ Ref Native(Tracer& t, const ir::Op& op) {
       return operands[0]->IsArray() ? SetArrayItem(t) : SetSequenceItem(t);
     case Opcode::kPyCall:
       if (IsCallOfDraw(t)) return CallDraw(t, op.keys);
+      if (Ref result = CallCtypesFunction(t, op.keys)) return result;
       return CallBuiltin(t, op.keys);
     case Opcode::kPyTuple:
       return operands.size() <= kMaxTupleItems ? MakeGroup(Form::kTuple, operands) : nullptr;

@@ -225,7 +225,7 @@ class DrawCall {
 
   Ref Shuffle() {
     if (!given_[0]->IsExactly(PyList_Type)) return nullptr;
-    Run(SEAMJIT_NATIVE(DrawOrder), {given_[0]->object()}, {"lists"});
+    Run(SEAMJIT_NATIVE(DrawOrder), {given_[0]->object()}, {"lists", kListShapes});
     return FromLiteral(t_, Py_None);
   }
 
