@@ -84,6 +84,11 @@ void Feedback::SawCallable(PyObject* callee) {
   }
 }
 
+void Feedback::SawPartial(PartialShape shape) {
+  if (partials_.empty() || (partials_.size() == 1 && partials_[0] != shape))
+    partials_.push_back(std::move(shape));
+}
+
 void Feedback::Blame(ir::Reason reason) {
   uint8_t& count = failures_[static_cast<size_t>(reason)];
   if (count < UINT8_MAX) ++count;

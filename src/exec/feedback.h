@@ -15,7 +15,7 @@ class Unit;
 
 // The classes of one operand.
 struct SeenOperand {
-  static constexpr size_t kMaxTypes = 4;
+  static constexpr size_t kMaxTypes = 8;
   void Add(PyObject* operand);
   [[nodiscard]] PyTypeObject* SoleType() const {
     return types.size() == 1 ? reinterpret_cast<PyTypeObject*>(types[0].ptr()) : nullptr;
@@ -41,6 +41,14 @@ class Feedback {
   void SawCallee(Unit* callee);
   // Of every callee, to learn whether it is always one method of one built-in type.
   void SawCallable(PyObject* callee);
+  // What a functools.partial adds to a call.
+  struct PartialShape {
+    size_t positional = 0;
+    bool is_of_method = false;
+    std::vector<std::string> keywords;
+    bool operator==(const PartialShape&) const = default;
+  };
+  void SawPartial(PartialShape shape);
   void Blame(ir::Reason reason);
 
   // A type that holds every result so far, the unbound value aside.
@@ -54,6 +62,10 @@ class Feedback {
   };
   // Nulls unless every callee so far was the same one.
   [[nodiscard]] BoundMethod SoleBoundMethod() const { return method_.value_or(BoundMethod{}); }
+  // Null unless every partial so far had the same one.
+  [[nodiscard]] const PartialShape* SolePartial() const {
+    return partials_.size() == 1 ? partials_.data() : nullptr;
+  }
   [[nodiscard]] const SeenOperand& Operand(size_t index) const;
   int Traverse(visitproc visit, void* arg) const;
   // In how many compiled regions a check of this op has failed for that reason.
@@ -75,6 +87,9 @@ class Feedback {
   // Of the first callee: which random draw it was, or its packed ctypes signature.
   int first_draw = ir::kNone;
   int64_t first_c_signature = 0;
+  bool needs_field_lookup =
+      false;  // An instance had a dict, or lacked the field that it was given.
+  bool found_own_field = false;
 
  private:
   void SawObject(PyObject* result);
@@ -85,6 +100,7 @@ class Feedback {
   std::optional<BoundMethod> method_;
   py::object method_receiver_;  // Keeps that type alive.
   std::vector<SeenOperand> operands_;
+  std::vector<PartialShape> partials_;
   std::array<uint8_t, static_cast<size_t>(ir::Reason::kPretest) + 1> failures_ = {};
 };
 

@@ -3,6 +3,8 @@
 #include <alloca.h>
 
 #include "exec/generic_op.h"
+#include "exec/indirect_calls.h"
+#include "exec/overloads.h"
 #include "exec/region.h"
 #include "exec/strict.h"
 #include "exec/switch_dispatch.h"
@@ -22,10 +24,6 @@ constexpr int64_t kExitWork = 100;
 constexpr int64_t kElementsPerOp = 16;
 constexpr int64_t kNativeOpsPerOp = 4096;
 constexpr uint32_t kHeadersPerSafepoint = 256;
-
-PyObject* ResumeCallee(PyObject* capsule, PyObject* /*unused*/) {
-  return ResumeOutermost(*static_cast<Departure*>(PyCapsule_GetPointer(capsule, nullptr)));
-}
 
 }  // namespace
 
@@ -115,6 +113,8 @@ PyObject* Frame::Evaluate(const Step& step, PyObject** operands) {
       if ((ir::EffectsOf(step.code) & ir::kRunsPython) == ir::kRunsPython &&
           step.code != Opcode::kPyExecute) {
         unit_.feedback[step.op].SawOperands({operands, step.operands.size()});
+        if (const auto result = TryIndirectCall(unit_, step, {operands, step.operands.size()}))
+          return *result;
       }
       if (PyObject* result = TryWithoutFrame(unit_, step, {operands, step.operands.size()})) {
         return result;
@@ -228,31 +228,39 @@ Frame::Flow Frame::Restore(Departure& departure) {
   departure.frames.pop_back();
   at_ = suspended.at;
   const Step& step = plan_.StepAt(at_);
+  const std::span<py::object> kept = std::span(suspended.registers).subspan(plan_.register_count);
   const bool has_result = departure.frames.empty() && departure.op_has_run;
   py::object result = py::none();
-  if (has_result && step.result != ir::kNone) result = std::move(suspended.registers[step.result]);
-  for (size_t held = 0; held < suspended.registers.size(); ++held) {
+  if (has_result && (step.result != ir::kNone || !kept.empty()))
+    result = std::move(kept.empty() ? suspended.registers[step.result] : kept.back());
+  for (Register held = 0; held < plan_.register_count; ++held) {
     py::object& value = suspended.registers[held];
-    const bool is_empty_local =
-        value.ptr() == interp::Unbound() && held < static_cast<size_t>(plan_.local_count);
+    const bool is_empty_local = value.ptr() == interp::Unbound() && held < plan_.local_count;
     if (value && !is_empty_local) Py_XSETREF(registers_[held], value.release().ptr());
   }
-  if (!departure.frames.empty()) return Complete(step, FinishCallee(departure));
-  if (departure.exception) {
+  if (departure.frames.empty() && departure.exception) {
     interp::Reraise(departure.exception.ptr());
     departure.exception = py::object();
     return Flow::kRaised;
   }
-  return has_result ? Complete(step, result.release().ptr()) : Flow::kGoOn;
+  if (departure.frames.empty() && (!has_result || kept.empty()))
+    return has_result ? Complete(step, result.release().ptr()) : Flow::kGoOn;
+  return Complete(step, UnderFrameOf(unit_, step, [&] {
+                    return FinishMethod(
+                        kept, has_result ? result.release().ptr() : ResumeOutermost(departure));
+                  }));
 }
 
-// Runs the next frame in, under a Python frame that stands at this one's call.
-PyObject* Frame::FinishCallee(Departure& departure) {
-  static PyMethodDef definition = {"resume", ResumeCallee, METH_NOARGS, nullptr};
-  PyObject* frame = unit_.runtime.FrameAt(plan_.StepAt(at_).op);
-  const py::object capsule = Steal(frame ? PyCapsule_New(&departure, nullptr, nullptr) : nullptr);
-  const py::object callee = Steal(capsule ? PyCFunction_New(&definition, capsule.ptr()) : nullptr);
-  return callee ? PyObject_CallOneArg(frame, callee.ptr()) : nullptr;
+// `kept` is empty for a plain call. Otherwise it holds a Protocol, what that needs, and a spare.
+PyObject* Frame::FinishMethod(std::span<py::object> kept, PyObject* result) const {
+  if (kept.empty()) return result;
+  std::vector<PyObject*> needed;
+  for (py::object& object : kept.subspan(1, kept.size() - 2)) needed.push_back(object.ptr());
+  result = FinishOverload(plan_.graph.ops[plan_.StepAt(at_).op],
+                          static_cast<Protocol>(PyLong_AsLong(kept[0].ptr())), needed, result);
+  const py::error_scope pending;
+  std::ranges::fill(kept, py::object());
+  return result;
 }
 
 void Frame::ReleaseDeadTemporaries() {

@@ -35,7 +35,7 @@ class Frame {
   Flow ReachLoopHeader(EntryPoint& entry, bool repeats);
   Flow SwitchToVersion(EntryPoint& entry);
   Flow Restore(Departure& departure);
-  PyObject* FinishCallee(Departure& departure);
+  PyObject* FinishMethod(std::span<py::object> kept, PyObject* result) const;
   bool Catch();
   void ReleaseDeadTemporaries();
   void Clear();

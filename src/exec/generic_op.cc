@@ -23,9 +23,8 @@ py::object GraphCallee(Unit& unit, Feedback& feedback, PyObject* callee,
   const bool is_method = PyMethod_Check(callee);
   PyObject* function = is_method ? PyMethod_GET_FUNCTION(callee) : callee;
   Unit* helper = PyFunction_Check(function) ? unit.program.HelperUnitFor(function, unit) : nullptr;
-  feedback.SawCallee(is_method ? nullptr : helper);
-  if (helper == nullptr || ThisThread().call_depth > kMaxHelperDepth ||
-      IsBypassed(*helper, arguments)) {
+  feedback.SawCallee(helper);
+  if (helper == nullptr || !MayRunHelper() || IsBypassed(*helper, arguments)) {
     return Borrow(callee);
   }
   py::object stand_in = Steal(NewStandIn(function, *helper));
@@ -85,6 +84,8 @@ PyObject* RunUnderFrame(Unit& unit, const Step& step, interp::Operands operands,
   replaced[0] = callee.ptr();
   return unit.runtime.RunScript(step.op, {replaced, operands.size()}, callers);
 }
+
+bool MayRunHelper() { return ThisThread().call_depth <= kMaxHelperDepth; }
 
 bool ServeInterrupts(Unit& unit, const Step& step) {
   // CPython does all of that whenever a Python function starts.

@@ -12,6 +12,9 @@ PyObject* TryWithoutFrame(Unit& unit, const Step& step, interp::Operands operand
 PyObject* RunUnderFrame(Unit& unit, const Step& step, interp::Operands operands,
                         interp::Operands callers = {});
 
+// Whether the executor may nest another graph.
+bool MayRunHelper();
+
 // Lets signal handlers and other threads run. False if one raised.
 bool ServeInterrupts(Unit& unit, const Step& step);
 

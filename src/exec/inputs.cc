@@ -2,6 +2,7 @@
 
 #include "exec/jit_function.h"
 #include "interp/error_state.h"
+#include "interp/instance_layout.h"
 #include "interp/object_layout.h"
 
 namespace seamjit::exec {
@@ -48,6 +49,18 @@ PyObject* Input::Follow(PyObject* const* values) const {
       PyObject* found = _PyType_Lookup(reinterpret_cast<PyTypeObject*>(parent), path.name);
       return found != nullptr ? found : interp::Unbound();
     }
+    case Source::kSuperAttribute:
+      return interp::LookUpAfter(reinterpret_cast<PyTypeObject*>(parent), path.dict, path.name);
+    case Source::kIsPlainData:
+      return interp::IsPlainData(_PyType_Lookup(reinterpret_cast<PyTypeObject*>(parent), path.name))
+                 ? Py_True
+                 : Py_False;
+    case Source::kLacksSharedKey:
+      return interp::SharedKeyIndex(reinterpret_cast<PyTypeObject*>(parent), path.name) < 0
+                 ? Py_True
+                 : Py_False;
+    case Source::kMember:
+      return interp::FieldAt<PyObject*>(parent, path.index);
     case Source::kCellContent:
       return PyCell_Check(parent) ? PyCell_GET(parent) : nullptr;
     case Source::kOriginal:

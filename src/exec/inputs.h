@@ -19,6 +19,10 @@ enum class Source : uint8_t {
   kGlobal,          // `name` in `dict`, or else in `builtins`.
   kModuleItem,      // `name` in the parent, a module.
   kClassAttribute,  // `name` in the parent, a class, or in its bases; or else the unbound value.
+  kSuperAttribute,  // `name` in the bases of the parent that come after the class `dict`.
+  kIsPlainData,     // Whether the parent, a class, has no descriptor under `name`.
+  kLacksSharedKey,  // Whether no instance of the parent that has no dict has an attribute `name`.
+  kMember,          // The object at offset `index` in the parent, which is fixed.
   kCellContent,     // From here on, the parent is a cell or a function.
   kCode,
   kGlobalsOf,

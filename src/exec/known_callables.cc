@@ -35,6 +35,12 @@ py::object GenuineName(py::handle value, const std::string& module, py::handle d
 }  // namespace
 
 void LoadKnownCallables() {
+  const py::module_ builtins = py::module_::import("builtins");
+  for (const auto& [type, method] :
+       {std::pair("object", "__setattr__"), {"object", "__init__"}, {"tuple", "__new__"}}) {
+    Names().emplace(py::object(builtins.attr(type).attr(method)).release().ptr(),
+                    std::string(type) + "." + method);
+  }
   const py::handle dispatcher_type = py::type::handle_of(py::module_::import("numpy").attr("dot"));
   for (const std::string module :
        {"builtins", "math", "numpy", "numpy.linalg", "_heapq", "_bisect"}) {

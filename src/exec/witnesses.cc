@@ -1,5 +1,6 @@
 #include "exec/witnesses.h"
 
+#include "interp/instance_layout.h"
 #include "interp/object_layout.h"
 
 namespace seamjit::exec {
@@ -71,7 +72,17 @@ void Witnesses::Take(const std::vector<Input>& inputs, PyObject* const* values) 
         WatchDict(path.dict);
         break;
       case Source::kClassAttribute:
+      case Source::kSuperAttribute:
+      case Source::kIsPlainData:
         WatchClass(parent);
+        break;
+      case Source::kLacksSharedKey:
+        if (const void* count =
+                interp::SharedKeyCountAddress(reinterpret_cast<PyTypeObject*>(parent)))
+          Watch(count);
+        break;
+      case Source::kMember:
+        WatchField(parent, path.index);
         break;
       case Source::kCellContent:
         WatchField(parent, offsets::kCellContent);

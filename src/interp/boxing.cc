@@ -185,6 +185,13 @@ PyObject* Box(const TypeHead& type, const Word* words, std::span<PyObject* const
                                               words[kRemaining].integer, words[kTableSize].integer})
           .release()
           .ptr();
+    case Form::kInstance:
+      return NewInstance(reinterpret_cast<PyTypeObject*>(type.constant), type.fields, items);
+    case Form::kBoundMethod:
+      return Py_TYPE(items[0])->tp_descr_get(items[0], items[1],
+                                             reinterpret_cast<PyObject*>(Py_TYPE(items[1])));
+    case Form::kSuper:
+      return PyObject_Vectorcall(Class(PySuper_Type).ptr(), items.data(), items.size(), nullptr);
     case Form::kDead:
       return Py_NewRef(Unbound());
     default:

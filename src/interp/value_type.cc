@@ -88,6 +88,9 @@ std::vector<Type> PartTypes(const TypeHead& type) {
     case Form::kSlice:
     case Form::kMethod:
     case Form::kList:
+    case Form::kInstance:
+    case Form::kBoundMethod:
+    case Form::kSuper:
       return {origin};
     case Form::kRange:
       return {origin, Type::kI64, Type::kI64, Type::kI64};
@@ -149,7 +152,7 @@ ValueType Join(const ValueType& a, const ValueType& b) {
   }
   if (a.form != b.form || a.form == Form::kObject || a.kinds != b.kinds ||
       a.constant != b.constant || a.read_only != b.read_only || a.rank() != b.rank() ||
-      a.items.size() != b.items.size()) {
+      a.items.size() != b.items.size() || a.fields != b.fields) {
     return JoinAsObjects(a, b);
   }
   ValueType joined = a;
@@ -160,7 +163,8 @@ ValueType Join(const ValueType& a, const ValueType& b) {
     joined.items[i] = Join(a.items[i], b.items[i]);
     // An iterator is only native over something native.
     const bool lost = joined.items[i].form == Form::kObject && joined.items[i] != a.items[i];
-    if (lost && a.form != Form::kTuple && a.form != Form::kSlice) return JoinAsObjects(a, b);
+    if (lost && (!ShowsItems(a.form) || a.form == Form::kList || a.form == Form::kSuper))
+      return JoinAsObjects(a, b);
   }
   return joined;
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "interp/instances.h"
 #include "interp/kinds.h"
 #include "ir/graph.h"
 
@@ -26,6 +27,9 @@ enum class Form : uint8_t {
   kRange,             // origin, start, stop, step
   kMethod,            // origin; the array or object that it is bound to
   kList,              // origin, always absent; the items of a display that only NumPy will see
+  kInstance,       // origin, always absent; the fields of an instance that only this code has seen
+  kBoundMethod,    // origin, always absent; the function, and what it is bound to
+  kSuper,          // origin, always absent; the two arguments of super()
   kRangeIterator,     // index, count, start, step
   kSequenceIterator,  // index; the sequence. It runs backwards if `constant` is `reversed`
   kDequeIterator,     // index in its block, count left, block, the deque's state; the deque
@@ -38,6 +42,12 @@ enum class Form : uint8_t {
 constexpr bool IsStructured(Form form) { return form == Form::kRecords || form == Form::kRecord; }
 // The owner of such a value is an ndarray or an np.void, of any dtype, that keeps the memory alive.
 constexpr bool ViewsMemory(Form form) { return form == Form::kArray || IsStructured(form); }
+
+// Nobody can ask an iterator or a built-in method for the object that it works on.
+constexpr bool ShowsItems(Form form) {
+  return form == Form::kTuple || form == Form::kSlice ||
+         (form >= Form::kList && form <= Form::kSuper);
+}
 
 enum class Layout : uint8_t { kStrided, kC, kFortran };
 
@@ -63,6 +73,7 @@ struct TypeHead {
   Kinds kinds = 0;  // Of a scalar, or the one dtype of an array.
   // A kConstant's value, a kObject's exact type if known, or a kMethod's name or descriptor.
   // A kTableIterator's Python type. For records, their dtype as InternRecordDtype gives it.
+  // For a kInstance or a kSuper, the instance's class.
   PyObject* constant = nullptr;
   bool maybe_unbound = false;  // Of a kObject.
   // The origin is the Python object that a value was unboxed from or boxed to, which keeps its
@@ -80,6 +91,7 @@ struct TypeHead {
   // Of a strided or pending array: ranks its axes by the size of their strides, from 1 for the
   // smallest, with 0 for a stride of 0. Empty if that is not known.
   std::vector<int> paces = {};
+  std::vector<InstanceField> fields = {};  // Of a kInstance that is no tuple, one for each item.
 
   [[nodiscard]] Kind dtype() const { return FirstOf(kinds); }
   [[nodiscard]] int rank() const { return static_cast<int>(extents.size()); }

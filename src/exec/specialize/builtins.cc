@@ -15,6 +15,7 @@
 #include "exec/specialize/array_views.h"
 #include "exec/specialize/buffer_ops.h"
 #include "exec/specialize/builtin_methods.h"
+#include "exec/specialize/class_builtins.h"
 #include "exec/specialize/foreign.h"
 #include "exec/specialize/intrinsics.h"
 #include "exec/specialize/iterators.h"
@@ -199,6 +200,7 @@ LoweringTable MakeTable() {
   }
   AddMathFunctions(table);
   AddNorms(table);
+  AddClassBuiltins(table);
   AddArrayCreation(table);
   AddArrayJoining(table);
   AddArrayPatterns(table);

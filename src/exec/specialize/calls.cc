@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "exec/indirect_calls.h"
 #include "exec/jit_function.h"
+#include "exec/known_callables.h"
+#include "exec/runtime/fields.h"
 #include "exec/settings.h"
 #include "exec/specialize/assumptions.h"
 #include "exec/specialize/harmless_ops.h"
@@ -35,36 +38,50 @@ Ref ClosureCell(Tracer& t, const Value& function, int index) {
                            offsets::kTupleItems + (8L * index), "ptr"));
 }
 
+// Null if CPython must find it.
+Ref DefaultOf(Tracer& t, const Value& function, const Unit& unit, int parameter) {
+  if (function.path) {
+    if (Ref value =
+            Assume(t, &function,
+                   {.source = Source::kDefault, .index = parameter, .signature = &unit.signature}))
+      return value;
+  }
+  const int64_t from_end =
+      reinterpret_cast<PyCodeObject*>(unit.code.ptr())->co_argcount - parameter;
+  if (from_end <= 0 || t.state.frames.empty() || t.Failed(Reason::kCallee)) return nullptr;
+  const Id owner = function.object();
+  const Id defaults = LoadField(t, owner, offsets::kFunctionDefaults, Type::kPtr);
+  t.Guard(t.IsNonZero(t.AddressOf(defaults)), Reason::kCallee);
+  const Id index =
+      t.Sub(LoadFixed(t, defaults, owner, offsets::kSize, Type::kI64, "i64"), t.Int(from_end));
+  t.Guard(t.Le(t.Int(0), index), Reason::kCallee);
+  return HeldByHeap(t, LoadFixed(t, t.Offset(defaults, t.Mul(index, t.Int(8))), owner,
+                                 offsets::kTupleItems, Type::kObject));
+}
+
+std::optional<Binding> BindingOf(const PythonCall& call, const Unit& unit) {
+  const std::vector<std::string_view> keywords(call.keywords.begin(), call.keywords.end());
+  if (unit.signature.has_kwargs()) return std::nullopt;
+  return unit.signature.Bind(call.arguments.size() - keywords.size(), keywords);
+}
+
 // The callee's parameters. Nothing if CPython must bind them.
-std::optional<Refs> BindArguments(Tracer& t, const Refs& arguments,
-                                  const std::vector<std::string>& keys, const Unit& unit,
-                                  const Value& function) {
-  const std::vector<std::string_view> keywords(keys.begin(), keys.end());
-  const std::optional<Binding> binding =
-      unit.signature.Bind(arguments.size() - keys.size(), keywords);
-  if (!binding || unit.signature.has_kwargs()) return std::nullopt;
+std::optional<Refs> BindArguments(Tracer& t, const PythonCall& call, const Unit& unit) {
+  const std::optional<Binding> binding = BindingOf(call, unit);
+  if (!binding) return std::nullopt;
   Refs parameters;
   for (const int source : binding->sources) {
-    const Path path{.source = Source::kDefault,
-                    .index = static_cast<int>(parameters.size()),
-                    .signature = &unit.signature};
-    if (source == kFromDefault && !function.path) return std::nullopt;
-    parameters.push_back(source == kFromDefault ? Assume(t, &function, path) : arguments[source]);
+    parameters.push_back(source == kFromDefault ? DefaultOf(t, *call.function, unit,
+                                                            static_cast<int>(parameters.size()))
+                                                : call.arguments[source]);
     if (!parameters.back()) return std::nullopt;
   }
   if (unit.signature.has_varargs()) {
     Refs rest;
-    for (const int source : binding->extra_positional) rest.push_back(arguments[source]);
+    for (const int source : binding->extra_positional) rest.push_back(call.arguments[source]);
     parameters.push_back(MakeGroup(Form::kTuple, rest));
   }
   return parameters;
-}
-
-// The same, from the operands after the first.
-std::optional<Refs> BindArguments(Tracer& t, const Step& step, const Unit& unit,
-                                  const Value& function) {
-  return BindArguments(t, {t.state.operands.begin() + 1, t.state.operands.end()},
-                       t.frame().unit->graph().ops[step.op].keys, unit, function);
 }
 
 FrameState NewFrame(Tracer& t, Unit& unit, int caller, Refs parameters, const Refs& cells) {
@@ -97,7 +114,7 @@ bool Inline(Tracer& t, Unit& unit, const Value& function, Refs parameters) {
   return returns;
 }
 
-bool CallNatively(Tracer& t, const Step& step, Unit& unit, const Value& function, Refs parameters) {
+bool CallNatively(Tracer& t, Unit& unit, const Value& function, Refs parameters) {
   PyObject* fixed = nullptr;
   if (function.path) {
     fixed = function.sample;
@@ -137,7 +154,8 @@ bool CallNatively(Tracer& t, const Step& step, Unit& unit, const Value& function
     return false;
   }
   int word = 0;
-  t.frame().registers[step.result] = t.ReadWords(*callee->result, word);
+  const Ref result = t.ReadWords(*callee->result, word);
+  if (t.ResultRegister() != kNone) t.frame().registers[t.ResultRegister()] = result;
   t.Emit(Opcode::kLeaveCall, {}, Type::kVoid, t.site);
   t.TakeCheckpoint(true);
   if (t.knowledge.callees_drop_objects.contains(&unit)) t.NoteDrop(Finaliser::kUnlikely);
@@ -145,56 +163,64 @@ bool CallNatively(Tracer& t, const Step& step, Unit& unit, const Value& function
   return true;
 }
 
-bool Call(Tracer& t, const Step& step, Unit& unit, const Value& function, Refs parameters) {
+bool Call(Tracer& t, Unit& unit, const Value& function, Refs parameters) {
   const bool is_recursive = std::ranges::any_of(
       t.state.frames, [&](const FrameState& frame) { return frame.unit == &unit; });
   if (is_recursive || t.state.frames.size() >= kMaxInlineDepth ||
       t.graph.ops.size() > kInlineBudget) {
-    return CallNatively(t, step, unit, function, std::move(parameters));
+    return CallNatively(t, unit, function, std::move(parameters));
   }
   return Inline(t, unit, function, std::move(parameters));
 }
 
-Ref TakeResult(Tracer& t, const Step& step) {
-  return std::exchange(t.frame().registers[step.result], {});
-}
-
 // The region can find the callee on entry, and check it there.
-std::optional<Ref> CallKnown(Tracer& t, const Step& step, Ref function) {
-  Unit& caller = *t.frame().unit;
-  Unit* unit = nullptr;
-  if (IsJitFunction(function->sample)) {
-    JitFunction& jitted = *AsJitFunction(function->sample);
-    if (jitted.program == nullptr || !PyFunction_Check(jitted.original)) return std::nullopt;
-    t.spec.kept_alive.append(function->sample);
-    unit = jitted.program->UnitFor(jitted.original);
-    function = Assume(t, function.get(), {.source = Source::kOriginal});
-  } else if (PyFunction_Check(function->sample)) {
-    unit = caller.program.HelperUnitFor(function->sample, caller);
-  }
-  if (unit == nullptr || !function || t.Failed(Reason::kChanged) || t.Failed(Reason::kCallee)) {
+std::optional<Ref> CallKnown(Tracer& t, PythonCall call) {
+  Unit* unit = UnitOf(t, call.function->sample);
+  if (unit == nullptr || t.Failed(Reason::kChanged) || t.Failed(Reason::kCallee))
     return std::nullopt;
+  if (IsJitFunction(call.function->sample)) {
+    t.spec.kept_alive.append(call.function->sample);
+    call.function = Assume(t, call.function.get(), {.source = Source::kOriginal});
+    if (!call.function) return std::nullopt;
   }
-  if (AssumeIdentity(t, function.get(), {.source = Source::kCode}) != unit->code.ptr()) {
+  if (AssumeIdentity(t, call.function.get(), {.source = Source::kCode}) != unit->code.ptr())
     throw Restart();
-  }
-  AssumeIdentity(t, function.get(), {.source = Source::kGlobalsOf});
-  std::optional<Refs> parameters = BindArguments(t, step, *unit, *function);
+  AssumeIdentity(t, call.function.get(), {.source = Source::kGlobalsOf});
+  std::optional<Refs> parameters = BindArguments(t, call, *unit);
   if (!parameters) return std::nullopt;
-  return Call(t, step, *unit, *function, *std::move(parameters)) ? TakeResult(t, step) : nullptr;
+  const size_t count = t.frame().registers.size();
+  if (!call.kept.empty()) {
+    std::ranges::copy(std::exchange(call.kept, {}), std::back_inserter(t.frame().registers));
+    t.frame().registers.emplace_back();
+  }
+  if (!Call(t, *unit, *call.function, *std::move(parameters))) return nullptr;
+  Ref result = t.TakeResult();
+  Refs& registers = t.frame().registers;
+  if (registers.size() > count)
+    t.state.operands.assign(registers.begin() + static_cast<ptrdiff_t>(count) + 1,
+                            registers.end() - 1);
+  registers.resize(count);
+  return result;
 }
 
 // A switch layer over the functions that the executor saw called here.
-std::optional<Ref> CallSeen(Tracer& t, const Step& step, const Ref& callee) {
+std::optional<Ref> CallSeen(Tracer& t, PythonCall call) {
   const std::vector<Unit*> units = t.feedback().Callees();
-  const Ref function = MakeObject(callee->object());
+  const Id function = call.function->object();
+  call.function = MakeObject(function);
   const auto binds = [&](Unit* unit) {
-    return BindArguments(t, step, *unit, *function).has_value();
+    const std::optional<Binding> binding = BindingOf(call, *unit);
+    if (!binding) return false;
+    const int loadable = t.Failed(Reason::kCallee)
+                             ? 0
+                             : reinterpret_cast<PyCodeObject*>(unit->code.ptr())->co_argcount;
+    return std::find(binding->sources.begin() + loadable, binding->sources.end(), kFromDefault) ==
+           binding->sources.end();
   };
   if (units.empty() || !std::ranges::all_of(units, binds)) return std::nullopt;
-  t.Guard(HasType(t, function->object(), &PyFunction_Type), Reason::kCallee);
-  const Id code = LoadField(t, function->object(), offsets::kFunctionCode, Type::kPtr);
-  const Id globals = LoadField(t, function->object(), offsets::kFunctionGlobals, Type::kPtr);
+  t.Guard(HasType(t, function, &PyFunction_Type), Reason::kCallee);
+  const Id code = LoadField(t, function, offsets::kFunctionCode, Type::kPtr);
+  const Id globals = LoadField(t, function, offsets::kFunctionGlobals, Type::kPtr);
   Id arm = t.Int(std::ssize(units));
   std::vector<ir::Edge> edges;
   for (Unit* unit : units) {
@@ -213,31 +239,107 @@ std::optional<Ref> CallSeen(Tracer& t, const Step& step, const Ref& callee) {
   std::vector<Branch> returns;
   for (size_t i = 0; i < units.size(); ++i) {
     t.Continue({edges[i].target, before});
-    if (Call(t, step, *units[i], *function, *BindArguments(t, step, *units[i], *function))) {
+    if (Call(t, *units[i], *call.function, BindArguments(t, call, *units[i]).value_or(Refs{}))) {
       if (!t.state.checkpoint) t.TakeCheckpoint(true);
       returns.push_back(t.Suspend());
     }
   }
-  return Merge(t, std::move(returns)) ? TakeResult(t, step) : nullptr;
+  return Merge(t, std::move(returns)) ? t.TakeResult() : nullptr;
+}
+
+// `method` is a bound method's object.
+void OpenMethod(Tracer& t, Id method, PythonCall& call) {
+  call.function =
+      HeldByHeap(t, LoadField(t, method, offsetof(PyMethodObject, im_func), Type::kObject));
+  call.arguments.insert(
+      call.arguments.begin(),
+      MakeObject(LoadField(t, method, offsetof(PyMethodObject, im_self), Type::kObject)));
+}
+
+void OpenPartial(Tracer& t, Id partial, const Feedback::PartialShape& shape, PythonCall& call) {
+  const auto member = [&](const char* name) {
+    return LoadField(t, partial, MemberOffset(PartialType(), name), Type::kObject);
+  };
+  const Id positional = member("args");
+  const auto count = static_cast<int64_t>(shape.positional);
+  t.Guard(t.Eq(LoadField(t, positional, offsets::kSize, Type::kI64, "i64"), t.Int(count)),
+          Reason::kCallee);
+  for (int64_t i = count; i-- > 0;) {
+    call.arguments.insert(
+        call.arguments.begin(),
+        HeldByHeap(t, LoadField(t, positional, offsets::kTupleItems + (8 * i), Type::kObject)));
+  }
+  const Id keywords = member("keywords");
+  const Id keyword_count = t.Int(std::ssize(shape.keywords));
+  t.Guard(t.Eq(LoadPart(t, keywords, keywords, offsetof(PyDictObject, ma_used), Type::kI64, "i64",
+                        {"dicts"}),
+               keyword_count),
+          Reason::kCallee);
+  for (int64_t i = 0; i < std::ssize(shape.keywords); ++i) {
+    const Id value = CallReader(
+        t, SEAMJIT_NATIVE(KeywordAt),
+        {keywords, keyword_count, t.Int(i), t.Constant(Intern(t, shape.keywords[i]))}, {"dicts"});
+    t.Guard(t.IsNonZero(t.AddressOf(value)), Reason::kCallee);
+    call.arguments.push_back(HeldByHeap(t, t.Emit(Opcode::kBitcast, {value}, Type::kObject)));
+    call.keywords.push_back(shape.keywords[i]);
+  }
+  t.Emit(Opcode::kKeep, {keywords});
+  call.function = HeldByHeap(t, member("func"));
+  if (!shape.is_of_method) return;
+  t.Guard(HasType(t, call.function->object(), &PyMethod_Type), Reason::kCallee);
+  OpenMethod(t, call.function->object(), call);
 }
 
 }  // namespace
 
+Unit* UnitOf(Tracer& t, PyObject* function) {
+  Unit& caller = *t.frame().unit;
+  if (!IsJitFunction(function))
+    return PyFunction_Check(function) ? caller.program.HelperUnitFor(function, caller) : nullptr;
+  const JitFunction& jitted = *AsJitFunction(function);
+  return jitted.program != nullptr && PyFunction_Check(jitted.original)
+             ? jitted.program->UnitFor(jitted.original)
+             : nullptr;
+}
+
+std::optional<Ref> CallPython(Tracer& t, PythonCall call) { return CallKnown(t, std::move(call)); }
+
 std::optional<Ref> CallFunction(Tracer& t, const Step& step) {
   const Ref callee = t.state.operands[0];
-  if (!callee->Is(Form::kObject)) return std::nullopt;
-  if (callee->path) {
-    if (std::optional<Ref> result = CallKnown(t, step, callee)) return result;
+  PythonCall call{callee,
+                  {t.state.operands.begin() + 1, t.state.operands.end()},
+                  t.frame().unit->graph().ops[step.op].keys};
+  const bool saw_functions = !t.feedback().Callees().empty();
+  if (callee->Is(Form::kBoundMethod)) {
+    call.function = callee->items[0];
+    call.arguments.insert(call.arguments.begin(), callee->items[1]);
+    if (call.function->Is(Form::kConstant) &&
+        NameOfCallable(call.function->constant) == "object.__init__" && call.arguments.size() == 1)
+      return FromLiteral(t, Py_None);
+  } else if (callee->IsExactly(PyMethod_Type) && saw_functions) {
+    OpenMethod(t, callee->object(), call);
+  } else if (callee->IsExactly(*PartialType())) {
+    const Feedback::PartialShape* shape = t.feedback().SolePartial();
+    if (shape == nullptr || !saw_functions || t.feedback().Failures(Reason::kCallee) > 2)
+      return std::nullopt;
+    OpenPartial(t, callee->object(), *shape, call);
   }
-  return CallSeen(t, step, callee);
+  if (!call.function->Is(Form::kObject)) return std::nullopt;
+  if (call.function->path) {
+    if (std::optional<Ref> result = CallKnown(t, call)) return result;
+  }
+  return call.function->constant == nullptr || call.function->IsExactly(PyFunction_Type)
+             ? CallSeen(t, std::move(call))
+             : std::nullopt;
 }
 
 void EnterWithArguments(Tracer& t, Unit& unit, PyObject* object, const Refs& arguments) {
   t.site = t.knowledge.SiteNumber(unit, {}, kNone);
   const Ref function = FixedObject(t, object);
+
   const bool has_its_code =
       AssumeIdentity(t, function.get(), {.source = Source::kCode}) == unit.code.ptr();
-  const std::optional<Refs> parameters = BindArguments(t, arguments, {}, unit, *function);
+  const std::optional<Refs> parameters = BindArguments(t, {function, arguments, {}}, unit);
   if (!has_its_code || !parameters) throw Unsupported("Python must bind its arguments");
   t.state.frames = {NewFrame(t, unit, kNone, *parameters, ClosureCells(t, unit, *function))};
 }

@@ -7,6 +7,7 @@
 #include "exec/specialize/array_math.h"
 #include "exec/specialize/array_views.h"
 #include "exec/specialize/assumptions.h"
+#include "exec/specialize/attributes.h"
 #include "exec/specialize/builtin_methods.h"
 #include "exec/specialize/builtins.h"
 #include "exec/specialize/calls.h"
@@ -16,6 +17,7 @@
 #include "exec/specialize/fold.h"
 #include "exec/specialize/foreign.h"
 #include "exec/specialize/harmless_ops.h"
+#include "exec/specialize/instance_ops.h"
 #include "exec/specialize/iterators.h"
 #include "exec/specialize/list_displays.h"
 #include "exec/specialize/list_ops.h"
@@ -55,28 +57,6 @@ int64_t OpaqueLoss(const Tracer& t, bool needed_frame) {
          (15 * std::ranges::count_if(t.state.operands, is_unboxed));
 }
 
-Ref Identity(Tracer& t) {
-  t.spec.has_numeric_work = true;
-  const Refs& operands = t.state.operands;
-  if (operands[0] == operands[1] && !operands[0]->Is(Form::kScalar))
-    return MakeScalar(t, kBool, t.Bool(true));
-  for (const int side : {0, 1}) {
-    const Value& other = *operands[1 - side];
-    if (operands[side]->kinds != Only(kNoneKind) || other.Is(Form::kObject)) continue;
-    return MakeScalar(t, kBool,
-                      other.Is(Form::kScalar) ? HasKind(t, other, Only(kNoneKind)) : t.Bool(false));
-  }
-  if (operands[0]->Is(Form::kConstant) && operands[1]->Is(Form::kConstant)) {
-    return MakeScalar(t, kBool, t.Bool(operands[0]->constant == operands[1]->constant));
-  }
-  const bool same = operands[0] == operands[1];
-  const Ids objects = BoxOperands(t);
-  // Both must be alive at once, or the second could be given the first one's address.
-  for (const Id object : objects) t.Emit(Opcode::kKeep, {object});
-  return MakeScalar(t, kBool,
-                    same ? t.Bool(true) : t.Eq(t.AddressOf(objects[0]), t.AddressOf(objects[1])));
-}
-
 Id IsBound(Tracer& t, const Value& value) {
   if (value.Is(Form::kScalar)) return t.Not(HasKind(t, value, Only(kUnboundKind)));
   return value.maybe_unbound ? t.Not(IsObject(t, value.object(), Unbound())) : t.Bool(true);
@@ -92,6 +72,7 @@ Ref Attribute(Tracer& t, const Ref& value, const std::string& name) {
   }
   if (value->IsArray()) return ArrayAttribute(t, value, name);
   if (name == "maxlen" && IsDequeValue(*value)) return DequeMaxlen(t, *value);
+  if (Ref found = LoadAttribute(t, name)) return found;
   if (Ref method = BuiltinMethod(t, value, name)) return method;
   if (Ref field = DateField(t, *value, name)) return field;
   return value->IsScalar(kNumbers) ? ScalarAttribute(t, value, name) : nullptr;
@@ -120,6 +101,7 @@ Ref Native(Tracer& t, const ir::Op& op) {
   if (NeedsAlignedOperands(t, op.code)) return nullptr;
   if (Ref result = TableOp(t, op)) return result;
   if (Ref result = StringOp(t, op)) return result;
+  if (Ref result = InheritedOp(t, op)) return result;
   switch (op.code) {
     case Opcode::kObject:
       return FromLiteral(t, PyList_GET_ITEM(t.frame().unit->lowered.constants.ptr(), op.number));
@@ -160,7 +142,7 @@ Ref Native(Tracer& t, const ir::Op& op) {
       if (Ref draw = DrawMethod(t, op.text)) return draw;
       return Attribute(t, operands[0], op.text);
     case Opcode::kPySetAttr:
-      return operands[0]->Is(Form::kRecord) ? AccessRecords(t, op) : nullptr;
+      return operands[0]->Is(Form::kRecord) ? AccessRecords(t, op) : StoreAttribute(t, op.text);
     case Opcode::kPyGetItem:
       if (IsStructured(operands[0]->form)) return AccessRecords(t, op);
       return operands[0]->IsArray() ? ArrayItem(t) : SequenceItem(t, operands[0], operands[1]);
@@ -242,14 +224,6 @@ bool NeedsSlowPath(const Tracer& t, Opcode code) {
          feedback.Failures(Reason::kDivisor) > 1 || feedback.Failures(Reason::kType) > 2;
 }
 
-// Puts the result where a checkpoint after the op expects it, so that this path can be merged.
-Branch AfterOp(Tracer& t, const Step& step, Ref result) {
-  if (step.result != kNone) t.frame().registers[step.result] = std::move(result);
-  t.state.operands.clear();
-  if (!t.state.checkpoint) t.TakeCheckpoint(true);
-  return t.Suspend();
-}
-
 Ref NativeWithSlowPath(Tracer& t, const Step& step, const ir::Op& op) {
   t.Settle();
   const State before = t.state;
@@ -264,7 +238,7 @@ Ref NativeWithSlowPath(Tracer& t, const Step& step, const ir::Op& op) {
   t.slow_path = nullptr;
   std::vector<Branch> paths;
   if (result) {
-    paths.push_back(AfterOp(t, step, result));
+    paths.push_back(t.SuspendAfterOp(result));
   } else {
     failures.push_back(t.block);
   }
@@ -272,49 +246,82 @@ Ref NativeWithSlowPath(Tracer& t, const Step& step, const ir::Op& op) {
   slow.reserve(failures.size());
   for (const BlockId failure : failures) slow.push_back({failure, before});
   if (Merge(t, std::move(slow))) {
-    if (Ref redone = Opaque(t, step)) paths.push_back(AfterOp(t, step, redone));
+    if (Ref redone = Opaque(t, step)) paths.push_back(t.SuspendAfterOp(redone));
   }
   if (!Merge(t, std::move(paths))) return nullptr;
-  return step.result == kNone ? Dead() : std::exchange(t.frame().registers[step.result], {});
+  return t.TakeResult();
+}
+
+// Nothing if CPython must do the op; a null result if this path ends.
+std::optional<Ref> TryNative(Tracer& t, const Step& step) {
+  const ir::Op& op = t.frame().unit->graph().ops[step.op];
+  const int site = t.site;
+  const int64_t gain =
+      (t.feedback().runs + 1) * NativeGain(step.code, t.feedback().needed_frame, t.state.operands);
+  if (std::optional<Ref> result = InlineOverload(t, step)) return result;
+  if (step.code == Opcode::kPyCall) {
+    if (std::optional<Ref> result = CallFunction(t, step)) return result;
+  }
+  const bool slow = NeedsSlowPath(t, step.code);
+  try {
+    if (step.code == Opcode::kPyCallUnpacking) {
+      if (std::optional<Ref> result = CallUnpacking(t, step)) return result;
+    }
+    Ref result = FoldLiterals(t, step);
+    if (!result) result = slow ? NativeWithSlowPath(t, step, op) : Native(t, op);
+    if (!result && !slow) return std::nullopt;
+    t.spec.gain += gain;
+    return result;
+  } catch (const NoNativeForm&) {
+    t.knowledge.Note(t.knowledge.generic_sites, site);
+    throw Restart();
+  }
 }
 
 }  // namespace
 
+Ref Identity(Tracer& t) {
+  t.spec.has_numeric_work = true;
+  const Refs& operands = t.state.operands;
+  if (operands[0] == operands[1] && !operands[0]->Is(Form::kScalar))
+    return MakeScalar(t, kBool, t.Bool(true));
+  for (const int side : {0, 1}) {
+    const Value& other = *operands[1 - side];
+    if (operands[side]->kinds != Only(kNoneKind) || other.Is(Form::kObject)) continue;
+    return MakeScalar(t, kBool,
+                      other.Is(Form::kScalar) ? HasKind(t, other, Only(kNoneKind)) : t.Bool(false));
+  }
+  if (operands[0]->Is(Form::kConstant) && operands[1]->Is(Form::kConstant)) {
+    return MakeScalar(t, kBool, t.Bool(operands[0]->constant == operands[1]->constant));
+  }
+  if (std::ranges::any_of(operands,
+                          [](const Ref& operand) { return operand->Is(Form::kInstance); })) {
+    return MakeScalar(t, kBool, t.Bool(false));
+  }
+  const bool same = operands[0] == operands[1];
+  const Ids objects = BoxOperands(t);
+  // Both must be alive at once, or the second could be given the first one's address.
+  for (const Id object : objects) t.Emit(Opcode::kKeep, {object});
+  return MakeScalar(t, kBool,
+                    same ? t.Bool(true) : t.Eq(t.AddressOf(objects[0]), t.AddressOf(objects[1])));
+}
+
 Ref LowerOp(Tracer& t, const Step& step) {
-  const ir::Op& op = t.frame().unit->graph().ops[step.op];
-  const int64_t runs = t.feedback().runs + 1;
-  const bool needed_frame = t.feedback().needed_frame;
   if (step.code != Opcode::kPyBinary && step.code != Opcode::kPyInPlace) {
     for (const Ref& operand : t.state.operands) t.NeedExact(*operand);
   }
-  const int site = t.site;
-  const int64_t gain = runs * NativeGain(step.code, needed_frame, t.state.operands);
-  if (!t.knowledge.generic_sites.contains(site)) {
-    RefineOperands(t, step.code);
-    if (step.code == Opcode::kPyCall) {
-      if (const std::optional<Ref> result = CallFunction(t, step)) return *result;
+  const auto lower = [&](bool may_be_native) {
+    if (may_be_native) {
+      if (std::optional<Ref> result = TryNative(t, step)) return *std::move(result);
     }
-    const bool slow = NeedsSlowPath(t, step.code);
-    try {
-      if (step.code == Opcode::kPyCallUnpacking) {
-        if (const std::optional<Ref> result = CallUnpacking(t, step)) return *result;
-      }
-      if (Ref folded = FoldLiterals(t, step)) {
-        t.spec.gain += gain;
-        return folded;
-      }
-      if (Ref result = slow ? NativeWithSlowPath(t, step, op) : Native(t, op); result || slow) {
-        t.spec.gain += gain;
-        return result;
-      }
-    } catch (const NoNativeForm&) {
-      t.knowledge.Note(t.knowledge.generic_sites, site);
-      throw Restart();
-    }
-  }
-  t.spec.gain -= runs * OpaqueLoss(t, needed_frame);
-  t.spec.fallback_sites.push_back(site);
-  return Opaque(t, step);
+    t.spec.gain -= (t.feedback().runs + 1) * OpaqueLoss(t, t.feedback().needed_frame);
+    t.spec.fallback_sites.push_back(t.site);
+    return Opaque(t, step);
+  };
+  if (t.knowledge.generic_sites.contains(t.site)) return lower(false);
+  RefineOperands(t, step.code);
+  const std::optional<Ref> result = SwitchOnClass(t, step, lower);
+  return result ? *result : lower(true);
 }
 
 void LowerReturn(Tracer& t) {

@@ -28,11 +28,10 @@ std::vector<Slot> SlotsWhere(State& state, const std::function<bool(Slot)>& want
   return slots;
 }
 
-// Nobody can ask an iterator or a method for the object that it works on.
 void WalkVisible(const Ref& value, const std::function<void(const Ref&)>& visit) {
   if (!value) return;
   visit(value);
-  if (!value->Is(Form::kTuple) && !value->Is(Form::kSlice) && !value->Is(Form::kList)) return;
+  if (!ShowsItems(value->form)) return;
   for (const Ref& item : value->items) WalkVisible(item, visit);
 }
 

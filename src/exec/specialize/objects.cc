@@ -38,27 +38,6 @@ Id IsOfKind(Tracer& t, const Borrowed& object, Kind kind) {
   return IsObject(t, LoadFrom(t, object, offsets::kType, Type::kPtr, "ptr"), InfoOf(kind).type);
 }
 
-// Ints of up to two digits, which is all but the largest.
-Id LoadSmallInt(Tracer& t, const Borrowed& object) {
-  const Id header = LoadFrom(t, object, offsets::kIntHeader, Type::kI64, "i64");
-  Id digits = t.Max(header, t.Sub(t.Int(0), header));
-  Id negative = t.Lt(header, t.Int(0));
-  if (kIntHeaderIsTagged) {
-    digits = t.Emit(Opcode::kUintShr, {header, t.Int(3)});
-    negative = t.IsNonZero(t.And(header, t.Int(2)));
-  }
-  t.Guard(t.Below(digits, t.Int(3)), Reason::kType);
-  // Every int has room for one digit. Reading the first twice stays inside it.
-  const auto digit = [&](int64_t index, Id offset) {
-    const Id loaded = LoadPart(t, t.Offset(object.address, offset), object.owner,
-                               offsets::kIntDigits, Type::kI64, "u32", object.parts);
-    return t.Select(t.Lt(t.Int(index), digits), loaded, t.Int(0));
-  };
-  const Id high = digit(1, t.Select(t.Lt(t.Int(1), digits), t.Int(4), t.Int(0)));
-  const Id size = t.Or(digit(0, t.Int(0)), t.Emit(Opcode::kIntShl, {high, t.Int(PyLong_SHIFT)}));
-  return t.Select(negative, t.Sub(t.Int(0), size), size);
-}
-
 Ref UnboxScalarInline(Tracer& t, const Borrowed& object, Kind kind) {
   const KindInfo& info = InfoOf(kind);
   t.Guard(IsOfKind(t, object, kind), Reason::kType);
@@ -188,6 +167,26 @@ Ids BoxOperands(Tracer& t) {
   for (size_t i = 0; i < t.state.operands.size(); ++i)
     objects.push_back(Box(t, t.state.operands[i]));
   return objects;
+}
+
+Id LoadSmallInt(Tracer& t, const Borrowed& object) {
+  const Id header = LoadFrom(t, object, offsets::kIntHeader, Type::kI64, "i64");
+  Id digits = t.Max(header, t.Sub(t.Int(0), header));
+  Id negative = t.Lt(header, t.Int(0));
+  if (kIntHeaderIsTagged) {
+    digits = t.Emit(Opcode::kUintShr, {header, t.Int(3)});
+    negative = t.IsNonZero(t.And(header, t.Int(2)));
+  }
+  t.Guard(t.Below(digits, t.Int(3)), Reason::kType);
+  // Every int has room for one digit. Reading the first twice stays inside it.
+  const auto digit = [&](int64_t index, Id offset) {
+    const Id loaded = LoadPart(t, t.Offset(object.address, offset), object.owner,
+                               offsets::kIntDigits, Type::kI64, "u32", object.parts);
+    return t.Select(t.Lt(t.Int(index), digits), loaded, t.Int(0));
+  };
+  const Id high = digit(1, t.Select(t.Lt(t.Int(1), digits), t.Int(4), t.Int(0)));
+  const Id size = t.Or(digit(0, t.Int(0)), t.Emit(Opcode::kIntShl, {high, t.Int(PyLong_SHIFT)}));
+  return t.Select(negative, t.Sub(t.Int(0), size), size);
 }
 
 bool UnboxesInline(const Tracer& t, const ValueType& type) {

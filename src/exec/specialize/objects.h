@@ -29,6 +29,9 @@ struct Borrowed {
 bool UnboxesInline(const Tracer& t, const ValueType& type);
 Ref UnboxInline(Tracer& t, const Borrowed& number, Kinds kinds);
 
+// The value of an int or of its subclass. Exits past two digits, which is all but the largest.
+Id LoadSmallInt(Tracer& t, const Borrowed& object);
+
 Id LoadField(Tracer& t, Id object, int64_t offset, Type type, const char* element = "ptr");
 Id IsObject(Tracer& t, Id object_or_pointer, const void* expected);
 Id HasType(Tracer& t, Id object, const PyTypeObject* type);

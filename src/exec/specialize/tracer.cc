@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "exec/specialize/objects.h"
 #include "exec/specialize/pending.h"
 
 namespace seamjit::exec::specialize {
@@ -31,7 +32,27 @@ void Tracer::Continue(Branch branch) {
   state = std::move(branch.state);
 }
 
+Register Tracer::ResultRegister() {
+  const Plan& plan = frame().unit->plan;
+  const auto count = static_cast<Register>(frame().registers.size());
+  return count > plan.register_count ? count - 1 : plan.StepAt(frame().at).result;
+}
+
+Ref Tracer::TakeResult() {
+  return ResultRegister() == kNone ? Dead()
+                                   : std::exchange(frame().registers[ResultRegister()], {});
+}
+
+Branch Tracer::SuspendAfterOp(Ref result) {
+  if (ResultRegister() != kNone) frame().registers[ResultRegister()] = std::move(result);
+  const Refs consumed = std::exchange(state.operands, {});
+  for (const Ref& operand : consumed) DropObjects(*this, operand);
+  if (!state.checkpoint) TakeCheckpoint(true);
+  return Suspend();
+}
+
 void Tracer::BeginOp() {
+  known_class = {kNone, nullptr};
   const FrameState& current = frame();
   site = knowledge.SiteNumber(*current.unit, current.at, current.caller);
   span = current.unit->graph().ops[current.unit->plan.StepAt(current.at).op].span;

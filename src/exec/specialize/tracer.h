@@ -54,6 +54,12 @@ class Tracer : public Builder {
   [[nodiscard]] bool Failed(Reason reason) const { return feedback().Failures(reason) > 0; }
   Branch Suspend() { return {block, state}; }
   void Continue(Branch branch);
+  // Where the current op's result waits, or kNone. While a method runs for an op, the frame has
+  // further registers for what the op needs afterwards, and the method's result goes in the last.
+  Register ResultRegister();
+  Ref TakeResult();
+  // Puts the result where a checkpoint after the op expects it, so that this path can be merged.
+  Branch SuspendAfterOp(Ref result);
   // Moves to the op at the current position.
   void BeginOp();
 
@@ -89,6 +95,7 @@ class Tracer : public Builder {
   State state;
   int site = kNone;
   int pending_count = 0;
+  std::pair<Id, PyTypeObject*> known_class = {kNone, nullptr};  // Of an object, for the current op.
   // Whose steps NumPy would report under another name than their own.
   std::set<int> sites_with_other_names;
   // While this is set, a failed guard joins it, to redo the one op in CPython, and does not exit.

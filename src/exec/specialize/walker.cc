@@ -173,10 +173,10 @@ void Walker::RunTerminator(const Step& step) {
     const Refs held = std::move(t_.frame().registers);
     t_.state.frames.pop_back();
     // The result sits in the caller's register, so that a checkpoint can stand after the call.
-    FrameState& caller = t_.frame();
-    caller.registers[caller.unit->plan.StepAt(caller.at).result] = t_.state.operands[0];
-    t_.state.operands.clear();
+    const Ref result = std::exchange(t_.state.operands, {})[0];
+    if (t_.ResultRegister() != kNone) t_.frame().registers[t_.ResultRegister()] = result;
     for (const Ref& value : held) Drop(t_, value);
+    DropObjects(t_, result);
     if (!t_.state.checkpoint) t_.TakeCheckpoint(true);
     returns_.push_back(t_.Suspend());
   } else {
