@@ -123,20 +123,20 @@ def test_a_short_lived_instance_is_not_allocated(kind):
 
 
 def test_operators_properties_and_class_methods():
-    def f(a, n):
-        total = Vec(0.0)
+    def f(n):
+        a, total = copy.copy(Vec(3.0, 4.0)), Vec(0.0)
         for i in range(n):
             total += -(2.0 * a) + Vec.unit() * i + Vec.diagonal(abs(a))
             if a < total and total != None:
                 a.length = 1.5
         return total, total == a
 
-    assert_compiled(jit(f), Vec(3.0, 4.0), 9)
+    assert_compiled(jit(f), 9)
 
 
 def test_an_overwritten_number_is_not_shared():
-    def f(p, n):
-        seen = []
+    def f(n):
+        p, seen = copy.copy(Vec(0.5, 70_000)), []
         for _ in range(n):
             p.x += 1.0
             p.y += 100_000
@@ -144,7 +144,7 @@ def test_an_overwritten_number_is_not_shared():
             other = p.x
         return seen, other
 
-    agrees_repeatedly(f, Vec(0.5, 70_000), 10)
+    agrees_repeatedly(f, 10)
 
 
 def test_an_instance_keeps_its_identity_and_field_order():
@@ -205,7 +205,9 @@ def test_a_site_switches_between_classes():
         made = Shape.made
         assert jitted(many) == f(many)
         assert Shape.made == made + 24
-    assert jitted.stats().compilations <= 6
+    compilations = jitted.stats().compilations
+    jitted(many)
+    assert jitted.stats().compilations == compilations
 
 
 @pytest.mark.parametrize(

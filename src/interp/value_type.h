@@ -13,24 +13,24 @@ namespace seamjit::interp {
 
 // Each form lists its parts, then its items.
 enum class Form : uint8_t {
-  kDead,              // A variable that is never read again and holds nothing worth keeping.
-  kUntouched,         // One that stays in the executor's frame.
-  kObject,            // object
-  kConstant,          //
-  kScalar,            // tag, integer, real, imaginary: those that its kinds need
-  kCharacter,         // the code of a str that CPython shares: see string_layout.h
-  kArray,             // owner, whether the owner is the array itself, data, extents, strides
-  kRecords,           // as a kArray with one axis, whose dtype is structured
-  kRecord,            // owner, whether the owner is the np.void itself, data
-  kTuple,             // origin; the items
-  kSlice,             // origin; start, stop, step
-  kRange,             // origin, start, stop, step
-  kMethod,            // origin; the array or object that it is bound to
-  kList,              // origin, always absent; the items of a display that only NumPy will see
+  kDead,           // A variable that is never read again and holds nothing worth keeping.
+  kUntouched,      // One that stays in the executor's frame.
+  kObject,         // object
+  kConstant,       //
+  kScalar,         // tag, integer, real, imaginary: those that its kinds need
+  kCharacter,      // the code of a str that CPython shares: see string_layout.h
+  kArray,          // owner, whether the owner is the array itself, data, extents, strides
+  kRecords,        // as a kArray with one axis, whose dtype is structured
+  kRecord,         // owner, whether the owner is the np.void itself, data
+  kTuple,          // origin; the items
+  kSlice,          // origin; start, stop, step
+  kRange,          // origin, start, stop, step
+  kMethod,         // origin; the array or object that it is bound to
+  kList,           // origin, always absent; the items of a display that only NumPy will see
   kInstance,       // origin, always absent; the fields of an instance that only this code has seen
   kBoundMethod,    // origin, always absent; the function, and what it is bound to
   kSuper,          // origin, always absent; the two arguments of super()
-  kRangeIterator,     // index, count, start, step
+  kRangeIterator,  // index, count, start, step
   kSequenceIterator,  // index; the sequence. It runs backwards if `constant` is `reversed`
   kDequeIterator,     // index in its block, count left, block, the deque's state; the deque
   kTableIterator,     // position, items remaining, size at the start; the dict or set

@@ -134,15 +134,6 @@ bool InheritsFrom(Tracer& t, PyTypeObject* type, PyTypeObject* base, const char*
   return AssumeClassAttribute(t, type, method) == AssumeClassAttribute(t, base, method);
 }
 
-// Without a guard.
-PyTypeObject* LikelyClassOf(Tracer& t, size_t operand) {
-  const Value& value = *t.state.operands[operand];
-  if (value.Is(Form::kConstant)) return Py_TYPE(value.constant);
-  if (!value.Is(Form::kObject) || value.maybe_unbound) return nullptr;
-  return value.constant != nullptr ? reinterpret_cast<PyTypeObject*>(value.constant)
-                                   : t.feedback().Operand(operand).SoleType();
-}
-
 // Whether a function does nothing but return 0, as Counter.__missing__ does.
 bool AlwaysReturnsZero(Tracer& t, PyObject* function) {
   if (!PyFunction_Check(function)) return false;
