@@ -87,8 +87,8 @@ class Feedback {
   // Of the first callee: which random draw it was, or its packed ctypes signature.
   int first_draw = ir::kNone;
   int64_t first_c_signature = 0;
-  bool needs_field_lookup =
-      false;  // An instance had a dict, or lacked the field that it was given.
+  // An instance had a dict, or lacked the field that it was given.
+  bool needs_field_lookup = false;
   bool found_own_field = false;
 
  private:

@@ -59,7 +59,13 @@ void Frame::Clear() {
   for (Register held = 0; held < plan_.local_count; ++held) Py_CLEAR(registers_[held]);
 }
 
-PyObject* Frame::RunFromStart() { return Run(SwitchToVersion(unit_.function_entry)); }
+PyObject* Frame::RunFromStart() {
+  if (unit_.skips_machine_code_once) {
+    unit_.skips_machine_code_once = false;
+    return Run(Flow::kGoOn);
+  }
+  return Run(SwitchToVersion(unit_.function_entry));
+}
 
 PyObject* Frame::Resume(Departure& departure) { return Run(Restore(departure)); }
 

@@ -67,6 +67,8 @@ class Unit {
   std::vector<uintptr_t> bypassed;
   // The data holds NaNs or infinities, so a result that is one is not yet a reason to exit.
   bool sees_non_finite = false;
+  // A check failed where it was inlined, so the executor must see its next call, to learn why.
+  bool skips_machine_code_once = false;
 };
 
 class Program {

@@ -182,6 +182,11 @@ void Region::Learn(const Activation& activation) {
   if (departure.reason == ir::Reason::kNotFinite) {
     for (const Site& any : spec_.sites) any.unit->sees_non_finite = true;
   }
+  if (!blamed_.contains({&site.feedback(), departure.reason})) {
+    for (const Site* inlined = &site; inlined->caller != ir::kNone;
+         inlined = &spec_.sites[inlined->caller])
+      inlined->unit->skips_machine_code_once = true;
+  }
   blame(&site.feedback(), departure.reason);
 }
 
