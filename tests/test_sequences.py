@@ -82,6 +82,7 @@ LIST_PROGRAMS = {
     "reductions": "return sum(a), sum(a, 0.1), min(a), max(a), any(a), all(a), sum((1, a[0]))",
     "sorting": "b = sorted(a, reverse=True)\na.sort()\nreturn b, list(range(3)), list()",
     "reversed": "s = []\nfor i, x in enumerate(reversed(a)):\n s.append(x * i)\n a.pop()\nreturn s",
+    "del": "del a[1], a[-1]\ndel a[len(a) - 3 : -1]",
     "growing": "for x in a:\n if x > 3:\n  a.append(x - 3)",
     "heap": """
         heapq.heapify(a)
@@ -131,9 +132,31 @@ def test_numpy_scalars_keep_their_types_and_warnings():
     assert_agrees(f, list(np.array([2**62, 2**62])))
 
 
+def test_builtins_reduce_a_vector_in_order():
+    f = program("a", "s = sum(a)\na[0] = 5\nreturn s, sum(a), min(a[::-2]), max(a - 1)")
+    assert_native(f, np.linspace(0.1, 1e9, 300))
+    for items in ([1e308, 1e308], [1, NAN, 7], [1, 0.0, NAN], []):
+        assert_agrees(f, np.array(items))
+
+
+def test_a_moving_window_crosses_blocks():
+    f = program(
+        "q", "s = 0\nfor i in range(200):\n q.append(i / 7)\n s += sum(q) - min(q)\nreturn s"
+    )
+    assert_same(f, lambda: [deque(maxlen=9)])
+
+
+def test_a_row_that_is_missing_is_not_read_early():
+    f = program("m, i, n", "s = 0\nfor j in range(n):\n if j > 2:\n  s += m[i + 1][j]\nreturn s")
+    assert_native(f, [[], [1, 2, 3, 4]], 0, 4)
+    for i, n in [(2**40, 2), (2**62, 0), (1, 4)]:
+        assert_agrees(f, [[], [1, 2, 3, 4]], i, n)
+
+
 def test_a_list_of_mixed_numbers():
     f = program("a", "for i in range(1, len(a)):\n if a[i] is None or a[i] > i:\n  a[i] = i")
-    assert_native(f, [0, float("inf"), 1, None, True, 2**40])
+    assert_native(f, [0, float("inf"), 1, None, 2**40])
+    assert_native(f, [0, float("inf"), 1, None, True, 2**62])
 
 
 def test_rows_are_read_again_once_replaced():

@@ -69,13 +69,17 @@ void HoldGil(Activation* activation, int64_t /*unused*/) { activation->HoldGil()
 
 PyObject* Box(Activation* activation, int64_t type_number) {
   const interp::ValueType& type = activation->spec.types[type_number];
+  if (type.form == interp::Form::kScalar)
+    return OrNoError(interp::Box(type, activation->words, {}));
   // Python must see a copy, which the exit makes.
   if (activation->lender.loans != nullptr && IsOnLoan(type, activation->words)) return nullptr;
-  PyObject** items = type.items.empty() ? nullptr : Objects(activation->words + WordCount(type));
+  // Counting the words in general allocates.
+  const bool is_display = type.form == interp::Form::kTuple || type.form == interp::Form::kList;
+  const int own_words = is_display ? static_cast<int>(type.has_origin) : 0;
+  PyObject** items =
+      Objects(activation->words + (is_display || type.items.empty() ? own_words : WordCount(type)));
   const NoCollection no_collection;
-  PyObject* boxed = interp::Box(type, activation->words, {items, type.items.size()});
-  if (boxed == nullptr) PyErr_Clear();
-  return boxed;
+  return OrNoError(interp::Box(type, activation->words, {items, type.items.size()}));
 }
 
 bool Unbox(Activation* activation, int64_t type_number) {

@@ -1,6 +1,5 @@
 #include "exec/runtime/buffers.h"
 
-#include "exec/runtime/lists.h"
 #include "exec/runtime/release.h"
 #include "interp/container_layout.h"
 

@@ -2,7 +2,6 @@
 
 #include <string_view>
 
-#include "exec/runtime/lists.h"
 #include "exec/runtime/release.h"
 #include "interp/container_layout.h"
 

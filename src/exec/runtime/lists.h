@@ -26,10 +26,4 @@ PyObject* SequenceSlice(PyObject* sequence, int64_t start, int64_t stop, int64_t
 PyObject* SequenceConcat(PyObject* a, PyObject* b);
 PyObject* SequenceRepeat(PyObject* sequence, int64_t times);
 
-// Passes on what CPython's API gave, and forgets the error if that is null.
-inline PyObject* OrNoError(PyObject* result) {
-  if (result == nullptr) PyErr_Clear();
-  return result;
-}
-
 }  // namespace seamjit::exec

@@ -94,12 +94,14 @@ bool HasShapeOf(PyObject* item, PyObject* model, int depth) {
 Order OrderOfAny(PyObject* a, PyObject* b, int depth) {
   if (!AreLikeSequences(a, b)) return OrderOfScalars(a, b);
   return OrderOfSequences(a, b, depth, [](PyObject* x, PyObject* y, int inner) {
-    return IsPlainDouble(x) && IsPlainDouble(y) ? OrderOf(x, y) : OrderOfAny(x, y, inner);
+    const Order order = OrderOfCommonNumbers(x, y);
+    return order != Order::kUnknown ? order : OrderOfAny(x, y, inner);
   });
 }
 
 Order EqualityOf(PyObject* a, PyObject* b, int depth) {
   if (a == b) return Order::kEqual;
+  if (const Order order = OrderOfCommonNumbers(a, b); order != Order::kUnknown) return order;
   if (AreLikeSequences(a, b)) return OrderOfSequences(a, b, depth, EqualityOf);
   const Order order = OrderOfScalars(a, b);
   if (order != Order::kUnknown) return order;

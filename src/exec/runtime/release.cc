@@ -1,5 +1,6 @@
 #include "exec/runtime/release.h"
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <vector>
@@ -20,6 +21,14 @@ bool HoldsNothing(PyObject* object) {
   return type == &PyFloat_Type || type == &PyLong_Type || type == &PyUnicode_Type ||
          type == &PyBytes_Type || type == &PyByteArray_Type || type == &PyRange_Type ||
          type == &PyRangeIter_Type || interp::KindOf(object) != interp::kOtherKind;
+}
+
+// A tuple or list of such things.
+bool IsFlatRow(PyObject* object) {
+  if (!PyTuple_CheckExact(object) && !PyList_CheckExact(object)) return false;
+  PyObject** items = PySequence_Fast_ITEMS(object);
+  return std::all_of(items, items + Py_SIZE(object),
+                     [](PyObject* item) { return item == nullptr || HoldsNothing(item); });
 }
 
 // Whether freeing it only drops references, which tp_traverse lists in the same order.
@@ -88,7 +97,7 @@ bool FindSurvivors(PyObject* object, Survivors& survivors) {
 }
 
 void TearDown(PyObject* object, int depth) {
-  if (Py_REFCNT(object) != 1 || HoldsNothing(object)) {
+  if (Py_REFCNT(object) != 1 || HoldsNothing(object) || IsFlatRow(object)) {
     Py_DECREF(object);
     return;
   }

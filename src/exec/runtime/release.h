@@ -15,6 +15,12 @@ inline void DropReference(PyObject* object) {
   Py_DECREF(object);
 }
 
+// Passes on what CPython's API gave, and forgets the error if that is null.
+inline PyObject* OrNoError(PyObject* result) {
+  if (result == nullptr) PyErr_Clear();
+  return result;
+}
+
 // Frees this thread's doomed objects, and says whether there were any.
 bool FinaliseDoomed();
 

@@ -19,6 +19,11 @@ PyObject* ScanExtreme(PyObject* container, bool largest);
 // `sum` is the builtin.
 PyObject* ScanSum(PyObject* sum, PyObject* container, PyObject* start);
 
+// What the builtins make of a float64 vector that is not empty: they take one element at a time.
+double ScanVectorSum(PyObject* owner, const double* data, int64_t count, int64_t stride);
+double ScanVectorExtreme(PyObject* owner, const double* data, int64_t count, int64_t stride,
+                         bool largest);
+
 // Of two lists or two tuples.
 int64_t SequencesAreEqual(PyObject* a, PyObject* b);
 PyObject* SequencesCompared(PyObject* a, PyObject* b, int64_t comparison);

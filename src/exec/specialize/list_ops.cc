@@ -203,6 +203,21 @@ Ref SetSequenceItem(Tracer& t) {
   return Dead();
 }
 
+Ref DeleteListItem(Tracer& t) {
+  const Ref list = t.state.operands[0];
+  const Ref index = t.state.operands[1];
+  if (!list->IsExactly(PyList_Type)) return nullptr;
+  if (index->Is(Form::kSlice)) {
+    return IsAbsentOrNone(index->items[2])
+               ? AssignToSlice(t, *list, *index, FromLiteral(t, py::tuple().ptr()))
+               : nullptr;
+  }
+  const Id position = ToIndex(t, index, true);
+  if (position == kNone) return nullptr;
+  return ChangeHeap(t, SEAMJIT_NATIVE(ListRemoveAt),
+                    {list->object(), CheckIndex(t, position, Length(t, *list))}, {"lists"}, true);
+}
+
 Ref SequenceOperator(Tracer& t, const ir::Op& op) {
   const Refs operands = t.state.operands;
   if (operands.size() != 2) return nullptr;

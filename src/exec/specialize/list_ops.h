@@ -25,6 +25,7 @@ Ref ChangeHeap(Tracer& t, const RuntimeFunction& writer, Ids arguments, HeapPart
 // These take the current op's operands.
 Ref NewList(Tracer& t);
 Ref SetSequenceItem(Tracer& t);
+Ref DeleteListItem(Tracer& t);
 Ref SequenceOperator(Tracer& t, const ir::Op& op);
 
 Ref SliceOfSequence(Tracer& t, const Ref& sequence, const Value& slice);

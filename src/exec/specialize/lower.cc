@@ -155,6 +155,8 @@ Ref Native(Tracer& t, const ir::Op& op) {
       return CallBuiltin(t, op.keys);
     case Opcode::kPyTuple:
       return operands.size() <= kMaxTupleItems ? MakeGroup(Form::kTuple, operands) : nullptr;
+    case Opcode::kPyDelItem:
+      return DeleteListItem(t);
     case Opcode::kPyList:
       if (Ref unseen = ListDisplay(t, t.frame().unit->plan.StepAt(t.frame().at).op)) return unseen;
       return NewList(t);

@@ -4,6 +4,7 @@
 
 #include "exec/specialize/elements.h"
 #include "exec/specialize/pending.h"
+#include "exec/specialize/scalars.h"
 #include "exec/specialize/strings.h"
 #include "interp/object_layout.h"
 #include "interp/unboxing.h"
@@ -192,14 +193,26 @@ Id LoadSmallInt(Tracer& t, const Borrowed& object) {
 bool UnboxesInline(const Tracer& t, const ValueType& type) {
   if (type.form != Form::kScalar) return false;
   // The inline tests are stricter than the type, so after one fails the runtime does the work.
-  if (type.kinds == Only(kInt)) return !t.Failed(Reason::kType);
-  return type.kinds == (Only(kFloat) | Only(kFloat64)) ||
-         (IsSingle(type.kinds) && type.kinds != Only(kWideInt));
+  if (In(kInt, type.kinds) && t.Failed(Reason::kType)) return false;
+  constexpr int kMaxTestedKinds = 3;
+  return Within(type.kinds, (kNumbers & ~Only(kWideInt)) | Only(kNoneKind)) &&
+         std::popcount(type.kinds) <= kMaxTestedKinds;
 }
 
 Ref UnboxInline(Tracer& t, const Borrowed& number, Kinds kinds) {
-  return IsSingle(kinds) ? UnboxScalarInline(t, number, FirstOf(kinds))
-                         : UnboxEitherFloat(t, number, kinds);
+  if (IsSingle(kinds)) return UnboxScalarInline(t, number, FirstOf(kinds));
+  if (kinds == (Only(kFloat) | Only(kFloat64))) return UnboxEitherFloat(t, number, kinds);
+  const auto parts_as = [&](Kinds some) {
+    Ids parts;
+    Flatten(*WidenScalar(t, *UnboxInline(t, number, some), kinds), parts);
+    return parts;
+  };
+  const Kind first = FirstOf(kinds);
+  const Ids parts = t.If(
+      IsOfKind(t, number, first), [&] { return parts_as(Only(first)); },
+      [&] { return parts_as(kinds & ~Only(first)); });
+  size_t next = 0;
+  return Assemble(t, ScalarType(kinds), [&](Type) { return parts[next++]; });
 }
 
 Ref Unbox(Tracer& t, const Ref& value, const ValueType& seen) {

@@ -10,6 +10,7 @@
 #include "exec/specialize/lower.h"
 #include "exec/specialize/merge.h"
 #include "exec/specialize/objects.h"
+#include "exec/specialize/pending.h"
 #include "exec/specialize/scalar_ops.h"
 #include "exec/specialize/scalars.h"
 #include "exec/specialize/sequences.h"
@@ -79,8 +80,29 @@ bool IsReducible(const Value& value) {
          std::ranges::none_of(value.items, &Value::IsArray);
 }
 
+bool IsDoubleVector(const Value& value) {
+  return value.IsArray() && value.rank() == 1 && value.dtype() == kFloat64 &&
+         value.alignment == kFullAlignment;
+}
+
+Id ScanVector(Tracer& t, const RuntimeFunction& scan, const Ref& array, const Ids& options) {
+  const Ref vector = Evaluate(t, array);
+  t.Guard(t.IsNonZero(vector->extent(0)), Reason::kShape);
+  Ids given = {vector->object(), vector->parts[kData], vector->extent(0),
+               t.Arithmetic(Opcode::kIntDiv, vector->stride(0), t.Int(sizeof(double)))};
+  given.insert(given.end(), options.begin(), options.end());
+  t.spec.has_numeric_work = true;
+  // Unlike a reader, a maker keeps its place among the stores to arrays.
+  return CallMaker(t, scan, given);
+}
+
 Lowering ExtremeItem(bool largest) {
   return Positional(1, 2, [largest](Tracer& t, const Refs& values) -> Ref {
+    if (values.size() == 1 && IsDoubleVector(*values[0])) {
+      return MakeScalar(
+          t, kFloat64,
+          ScanVector(t, SEAMJIT_NATIVE(ScanVectorExtreme), values[0], {t.Bool(largest)}));
+    }
     if (values.size() == 1) {
       // A few numbers in registers are compared there.
       if (!IsReducible(*values[0]) || (IsTupleOfReals(values[0]) && values[0]->items.size() > 1))
@@ -98,6 +120,11 @@ Lowering ExtremeItem(bool largest) {
 }
 
 Ref SumOfItems(Tracer& t, const Refs& values) {
+  if (values.size() == 1 && IsDoubleVector(*values[0])) {
+    const Id sum = ScanVector(t, SEAMJIT_NATIVE(ScanVectorSum), values[0], {});
+    t.Guard(t.Emit(Opcode::kFloatIsFinite, {sum}), Reason::kDomain);
+    return MakeScalar(t, kFloat64, sum);
+  }
   Ref total = values.size() == 2 ? values[1] : FromLiteral(t, py::int_(0).ptr());
   if (!IsReducible(*values[0]) || !total->IsScalar(kIntegers | kFloats)) return nullptr;
   const Refs& items = values[0]->items;

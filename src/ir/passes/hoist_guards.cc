@@ -133,7 +133,8 @@ class LoopHoister {
     if (!HasInvariantOperands(graph_.ops[id])) return counted_ && TryToTestAtEnds(id, place);
     if (!MayMove(id, place)) return false;
     const bool is_check = IsCheck(graph_.ops[id]);
-    if (is_check || graph_.ops[id].code == Opcode::kArrayLoad) {
+    const Opcode code = graph_.ops[id].code;
+    if (is_check || code == Opcode::kArrayLoad || code == Opcode::kHeapLoad) {
       const int32_t site = is_check ? graph_.ops[id].exit.site : preheader_.exit().site;
       std::vector<ValueId> operands = graph_.ops[id].operands;
       for (ValueId& value : operands) value = pretests_.Defined(value, site);
@@ -162,7 +163,9 @@ class LoopHoister {
       return counted_ && !counted_->has_other_ways_out && place.on_every_pass &&
              preheader_.exit().may_hoist && HasInvariantTokens(op);
     }
-    if (std::ranges::any_of(op.operands, [&](ValueId v) { return pretests_.MayBePoison(v); })) {
+    const bool gets_defined = op.code == Opcode::kHeapLoad && preheader_.exit().may_hoist;
+    if (!gets_defined &&
+        std::ranges::any_of(op.operands, [&](ValueId v) { return pretests_.MayBePoison(v); })) {
       return false;
     }
     if (reads_heap) return HasInvariantTokens(op);
