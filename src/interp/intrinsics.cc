@@ -8,10 +8,15 @@
 namespace seamjit::interp {
 namespace {
 
-PyObject* IsUnchangedFunction(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t /*n*/) {
+PyObject* IsUnchangedFunction(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count) {
+  PyObject* callee = arguments[0];
+  if (count > 4) {
+    if (!PyMethod_Check(callee) || PyMethod_GET_SELF(callee) != arguments[4]) Py_RETURN_FALSE;
+    callee = PyMethod_GET_FUNCTION(callee);
+  }
   PyObject* function = arguments[1];
   PyObject* defaults = arguments[3] != Py_None ? arguments[3] : nullptr;
-  return PyBool_FromLong(static_cast<long>(arguments[0] == function &&
+  return PyBool_FromLong(static_cast<long>(callee == function &&
                                            PyFunction_GET_CODE(function) == arguments[2] &&
                                            PyFunction_GET_DEFAULTS(function) == defaults));
 }

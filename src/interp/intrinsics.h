@@ -10,6 +10,7 @@ namespace seamjit::interp {
 
 enum class Intrinsic : uint8_t {
   // (callee, function, code, defaults): whether the callee is that function, and still has these.
+  // With one more argument, the callee must be that function bound to it.
   kIsUnchanged,
   // (exception, frames): raises the RuntimeError that a StopIteration becomes as it leaves a
   // generator. That many frames at the top of its traceback are outside the generator.

@@ -11,7 +11,17 @@ namespace seamjit::exec::specialize {
 namespace {
 
 Ref TestUnchanged(Tracer& t, const Refs& arguments) {
-  if (!arguments[0]->Is(Form::kObject)) return nullptr;
+  Ref callee = arguments[0];
+  Id is_bound = t.Bool(true);
+  if (arguments.size() > 4) {
+    // The method of a built-in type.
+    if (callee->Is(Form::kMethod)) return MakeScalar(t, kBool, t.Bool(false));
+    if (!callee->Is(Form::kBoundMethod)) return nullptr;
+    const Id self = Box(t, callee->items[1]);
+    is_bound = t.Eq(t.AddressOf(self), t.AddressOf(Box(t, t.state.operands.back())));
+    callee = callee->items[0];
+  }
+  if (!callee->Is(Form::kObject)) return nullptr;
   const Id function = t.Constant(arguments[1]->literal);
   const Id code = LoadField(t, function, offsets::kFunctionCode, Type::kPtr);
   const Id defaults = LoadField(t, function, offsets::kFunctionDefaults, Type::kPtr);
@@ -19,7 +29,7 @@ Ref TestUnchanged(Tracer& t, const Refs& arguments) {
                               ? t.Eq(t.AddressOf(defaults), t.Int(0))
                               : IsObject(t, defaults, arguments[3]->literal);
   return MakeScalar(t, kBool,
-                    t.And(IsObject(t, arguments[0]->object(), arguments[1]->literal),
+                    t.And(t.And(is_bound, IsObject(t, callee->object(), arguments[1]->literal)),
                           t.And(IsObject(t, code, arguments[2]->literal), has_defaults)));
 }
 

@@ -35,8 +35,8 @@ bool IsLiteralJoin(const Node& callee) {
          PyUnicode_CheckExact(callee["value"].Field("value").ptr());
 }
 
-// What a call of `sum` starts from. Null unless that is a plain literal.
-py::object StartOfSum(const Node& call) {
+// What a call of `sum` or `enumerate` starts from. Null unless that is a plain literal.
+py::object LiteralStart(const Node& call) {
   std::vector<Node> rest = call.List("args");
   rest.erase(rest.begin());
   for (const Node& keyword : call.List("keywords")) {
@@ -49,7 +49,7 @@ py::object StartOfSum(const Node& call) {
 }
 
 bool HasUsualArguments(const std::string& name, const Node& call) {
-  if (name == "sum") return kKnowsSum && StartOfSum(call);
+  if (name == "sum") return kKnowsSum && LiteralStart(call);
   const auto is_usual = [&](const Node& keyword) {
     const std::string key = keyword.Text("arg");
     if (name == "sorted") return key == "key" || key == "reverse";
@@ -67,6 +67,26 @@ Node KeywordNamed(const Node& call, const char* name) {
 
 }  // namespace
 
+bool Lowering::NamesBuiltin(const std::string& name) const {
+  return Resolve(name).storage == Storage::kGlobal && !globals_.contains(name);
+}
+
+// Goes on if the callee is that builtin. Otherwise a script makes the call, and `leave` takes its
+// result and ends the path.
+void Lowering::UnlessReplaced(const Node& call, py::handle builtin, const Take& leave) {
+  const Span span = call.span();
+  const BlockId genuine = builder_.NewBlock();
+  const BlockId replaced = builder_.NewBlock();
+  const ValueId function = Expression(call["func"]);
+  builder_.Switch(span, builder_.Emit(span, Opcode::kPyIs, {function, KnownObject(span, builtin)}),
+                  genuine, replaced);
+  builder_.Enter(replaced);
+  const Node script(MakeNode("Call", span, MakeName(kScriptInput, "Load", call["func"].span()),
+                             call.Field("args"), call.Field("keywords")));
+  leave(ExpressionScript(script, "a builtin that was replaced", function));
+  builder_.Enter(genuine);
+}
+
 // kNone, with nothing emitted, for any other call.
 ir::ValueId Lowering::ConsumerCall(const Node& node) {
   const Node callee = node["func"];
@@ -76,32 +96,54 @@ ir::ValueId Lowering::ConsumerCall(const Node& node) {
     return ir::kNone;
   }
   const std::string name = joins ? "join" : callee.Text("id");
-  const bool is_builtin = std::ranges::count(kConsumers, name) != 0 &&
-                          Resolve(name).storage == Storage::kGlobal && !globals_.contains(name);
+  const bool is_builtin = std::ranges::count(kConsumers, name) != 0 && NamesBuiltin(name);
   if (!(joins || is_builtin) || !HasUsualArguments(name, node)) return ir::kNone;
 
   const Node& source = arguments.front();
-  const bool is_inlined = source.Is(Syntax::kGeneratorExp)
-                              ? ScopeOfComprehension(source).has_value()
-                              : py::len(node.Field("keywords")) == 0 && FindGeneratorCall(source);
+  const bool is_inlined =
+      (source.Is(Syntax::kGeneratorExp) || py::len(node.Field("keywords")) == 0) &&
+      CanInlineItems(source);
   if (!is_inlined && (name == "sorted" || !KeywordNamed(node, "key"))) return ir::kNone;
   if (joins) return Consume(node, name, Expression(callee), is_inlined);
   const py::object builtin = GenuineBuiltin(name);
   if (!builtin) return ir::kNone;
 
   const Span span = node.span();
-  const BlockId replaced = builder_.NewBlock();
   const BlockId done = builder_.NewBlockWithParam(span);
-  const ValueId function = Expression(callee);
-  Require(span, builder_.Emit(span, Opcode::kPyIs, {function, KnownObject(span, builtin)}),
-          replaced);
+  UnlessReplaced(node, builtin, [&](ValueId result) { builder_.Jump(span, done, {result}); });
   builder_.Jump(span, done, {Consume(node, name, KnownObject(span, builtin), is_inlined)});
-  builder_.Enter(replaced);
-  const Node call(MakeNode("Call", span, MakeName(kScriptInput, "Load", callee.span()),
-                           node.Field("args"), node.Field("keywords")));
-  builder_.Jump(span, done, {ExpressionScript(call, "a builtin that was replaced", function)});
   builder_.Enter(done);
   return builder_.ParamOf(done);
+}
+
+// Empty unless the node is `enumerate` of a generator that can be inlined. Only the feed emits ops.
+Lowering::Feed Lowering::Enumerated(const Node& node) {
+  if (!node.Is(Syntax::kCall) || !node["func"].IsName("enumerate") || !NamesBuiltin("enumerate") ||
+      py::len(node.Field("args")) == 0)
+    return {};
+  const py::object start = LiteralStart(node);
+  if (!start || !PyLong_CheckExact(start.ptr()) || !CanInlineItems(node.List("args").front()))
+    return {};
+  return [this, node, start](const Span& span, const Take& take) {
+    const BlockId done = builder_.NewBlock();
+    UnlessReplaced(node, reinterpret_cast<PyObject*>(&PyEnum_Type), [&](ValueId result) {
+      ItemsOf(builder_.Emit(span, Opcode::kPyIter, {result}), true)(span, take);
+      builder_.Jump(span, done);
+    });
+    const Feed items = Items(node.List("args").front(), node.span());
+    WithOwnSlots(span, [&] {
+      const Variable count = NewSlot(".count");
+      Store(span, count, Constant(span, start));
+      items(span, [&](ValueId item) {
+        const ValueId index = Load(span, count);
+        Store(span, count,
+              Named(span, Opcode::kPyBinary, "+", {index, Constant(span, py::int_(1))}));
+        take(builder_.Emit(span, Opcode::kPyTuple, {index, item}));
+      });
+    });
+    builder_.Jump(span, done);
+    builder_.Enter(done);
+  };
 }
 
 ir::ValueId Lowering::Consume(const Node& node, const std::string& name, ValueId function,
@@ -110,7 +152,7 @@ ir::ValueId Lowering::Consume(const Node& node, const std::string& name, ValueId
   const Node source = node.List("args").front();
   Feed items = is_inlined ? Items(source, span) : Feed();
   const ValueId iterable = is_inlined ? ir::kNone : Expression(source);
-  if (name == "sum") return Sum(span, items, StartOfSum(node));
+  if (name == "sum") return Sum(span, items, LiteralStart(node));
   if (name == "any" || name == "all") return Search(span, items, name == "any");
 
   ir::Op call = {.code = Opcode::kPyCall, .operands = {function, ir::kNone}};

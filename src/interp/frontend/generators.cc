@@ -36,9 +36,9 @@ bool IsPlainDefault(py::handle value) {
   return KindOf(value.ptr()) != kOtherKind || PyUnicode_CheckExact(value.ptr());
 }
 
-// What the name of a global is now, if that is a generator function of the same module.
-py::object GeneratorNamed(const std::string& name, py::handle globals) {
-  PyObject* function = PyDict_GetItemString(globals.ptr(), name.c_str());
+// What `members` has under that name now, if it is a generator function of the module.
+py::object GeneratorNamed(const std::string& name, py::handle members, py::handle globals) {
+  PyObject* function = PyDict_GetItemString(members.ptr(), name.c_str());
   if (function == nullptr || !PyFunction_Check(function)) return {};
   const PyCodeObject& code = *AsCode(PyFunction_GET_CODE(function));
   constexpr int kTelling = CO_GENERATOR | CO_VARARGS | CO_VARKEYWORDS;
@@ -47,22 +47,42 @@ py::object GeneratorNamed(const std::string& name, py::handle globals) {
   return suits ? Borrow(function) : py::object();
 }
 
+// A guess among the module's classes, in which the caller's own class comes first.
+py::object GeneratorMethodNamed(const std::string& name, const std::string& own_class,
+                                py::handle globals) {
+  const bool is_common = py::hasattr(py::dict(), name.c_str());
+  py::object guess;
+  for (const py::handle value : Steal(PyDict_Values(globals.ptr()))) {
+    auto* type = reinterpret_cast<PyTypeObject*>(value.ptr());
+    if (!PyType_Check(value.ptr()) || !PyType_HasFeature(type, Py_TPFLAGS_HEAPTYPE)) continue;
+    py::object method = GeneratorNamed(name, type->tp_dict, globals);
+    if (method && own_class == type->tp_name) return method;
+    if (!guess && !is_common) guess = std::move(method);
+  }
+  return guess;
+}
+
 }  // namespace
 
 std::optional<Lowering::GeneratorCall> Lowering::FindGeneratorCall(const Node& node) try {
-  if (!node.Is(Syntax::kCall) || !node["func"].Is(Syntax::kName) ||
-      nested_generators_ >= kMaxNestedGenerators || out_.graph.ops.size() > kMaxOpsBeforeCopying) {
+  if (!node.Is(Syntax::kCall) || nested_generators_ >= kMaxNestedGenerators ||
+      out_.graph.ops.size() > kMaxOpsBeforeCopying) {
     return std::nullopt;
   }
-  const Variable callee = Resolve(node["func"].Text("id"));
-  const py::object function =
-      callee.storage == Storage::kGlobal ? GeneratorNamed(callee.name, globals_) : py::object();
+  const Node callee = node["func"];
+  const bool is_method = callee.Is(Syntax::kAttribute);
+  py::object function;
+  if (is_method) {
+    function = GeneratorMethodNamed(Mangled(callee.Text("attr")), source_.class_name, globals_);
+  } else if (callee.Is(Syntax::kName) && Resolve(callee.Text("id")).storage == Storage::kGlobal) {
+    function = GeneratorNamed(Mangled(callee.Text("id")), globals_, globals_);
+  }
   if (!function) return std::nullopt;
   const py::object code = function.attr("__code__");
   const py::object defaults = function.attr("__defaults__");
 
   std::vector<Node> arguments = node.List("args");
-  const size_t positional = arguments.size();
+  const size_t positional = arguments.size() + (is_method ? 1 : 0);
   std::vector<std::string> keys;
   for (const Node& keyword : node.List("keywords")) {
     keys.push_back(keyword.Text("arg"));
@@ -102,13 +122,21 @@ std::optional<Lowering::GeneratorCall> Lowering::FindGeneratorCall(const Node& n
 // The call is made only if the name has come to mean something else.
 Lowering::Feed Lowering::GeneratorFunction(const Node& node, const GeneratorCall& call,
                                            const Span& iter_span) {
-  const Span at = node.span();
-  std::vector<ValueId> operands = {Expression(node["func"])};
+  const Span at = CallSpan(node);
+  const Node callee = node["func"];
+  const ValueId owner = callee.Is(Syntax::kAttribute) ? Expression(callee["value"]) : ir::kNone;
+  std::vector<ValueId> operands = {
+      owner != ir::kNone ? Attribute(callee, Opcode::kPyGetAttr, {owner}) : Expression(callee)};
   for (const ValueId argument : Expressions(call.arguments)) operands.push_back(argument);
-  const ValueId is_unchanged =
-      CallIntrinsic(at, Intrinsic::kIsUnchanged,
-                    {operands[0], KnownObject(at, call.function), KnownObject(at, call.scope.code),
-                     KnownObject(at, call.defaults)});
+  std::vector<ValueId> expected = {operands[0], KnownObject(at, call.function),
+                                   KnownObject(at, call.scope.code),
+                                   KnownObject(at, call.defaults)};
+  std::vector<ValueId> arguments(operands.begin() + 1, operands.end());
+  if (owner != ir::kNone) {
+    expected.push_back(owner);
+    arguments.insert(arguments.begin(), owner);
+  }
+  const ValueId is_unchanged = CallIntrinsic(at, Intrinsic::kIsUnchanged, expected);
   const BlockId changed = builder_.NewBlock();
   const BlockId ready = builder_.NewBlockWithParam(at);
   Require(at, is_unchanged, changed);
@@ -119,14 +147,14 @@ Lowering::Feed Lowering::GeneratorFunction(const Node& node, const GeneratorCall
   builder_.Jump(at, ready, {builder_.Emit(iter_span, Opcode::kPyIter, {other})});
   builder_.Enter(ready);
 
-  return [this, call, operands, iterator = builder_.ParamOf(ready)](const Span& span,
-                                                                    const Take& take) {
+  return [this, call, arguments, iterator = builder_.ParamOf(ready)](const Span& span,
+                                                                     const Take& take) {
     const auto body = [&](const Take& yield) {
       const Span top = source_.definition.span();
       for (int i = 0; i < std::ssize(call.sources); ++i) {
         const ValueId value =
             call.sources[i] != kFromDefault
-                ? operands[1 + call.sources[i]]
+                ? arguments[call.sources[i]]
                 : KnownObject(top, PyTuple_GET_ITEM(call.defaults.ptr(), i - call.first_default));
         Slot(top, Opcode::kLocalStore, variables_.all()[i], {value});
       }
@@ -181,10 +209,17 @@ Lowering::Feed Lowering::Items(const Node& node, const Span& span) {
   return ItemsOf(builder_.Emit(span, Opcode::kPyIter, {Collection(node)}), !IsRangeCall(node));
 }
 
+// Whether that would give something.
+bool Lowering::CanInlineItems(const Node& node) {
+  return node.Is(Syntax::kGeneratorExp) ? ScopeOfComprehension(node).has_value()
+                                        : FindGeneratorCall(node).has_value();
+}
+
 // False, with nothing emitted, unless the loop is over such a generator.
 bool Lowering::ForInlined(const Node& node, const Span& span) {
   if (node.span().end_line - node.span().line > kMaxLinesToCopy) return false;
-  const Feed items = InlinedItems(node["iter"], span);
+  Feed items = InlinedItems(node["iter"], span);
+  if (!items) items = Enumerated(node["iter"]);
   if (!items) return false;
   const BlockId done = builder_.NewBlock();
   enclosures_.push_back({.break_target = done});

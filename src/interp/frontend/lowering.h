@@ -199,10 +199,14 @@ class Lowering {
   Feed ItemsOf(ValueId iterator, bool may_be_generator);
   Feed InlinedItems(const Node& node, const Span& span);
   Feed Items(const Node& node, const Span& span);
+  bool CanInlineItems(const Node& node);
   bool ForInlined(const Node& node, const Span& span);
 
   // consumers.cc
+  [[nodiscard]] bool NamesBuiltin(const std::string& name) const;
+  void UnlessReplaced(const Node& call, py::handle builtin, const Take& leave);
   ValueId ConsumerCall(const Node& node);
+  Feed Enumerated(const Node& node);
   ValueId Consume(const Node& node, const std::string& name, ValueId function, bool is_inlined);
   ValueId Sum(const Span& span, const Feed& items, py::handle start);
   ValueId Search(const Span& span, const Feed& items, bool truth);
