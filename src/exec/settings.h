@@ -15,6 +15,8 @@ struct Settings {
   // For tests: code compiled while this is not negative counts it down at every check that it can
   // resume from, and the check that brings it to zero fails.
   int64_t checks_until_exit = -1;
+  // For tests: when false, LLVM does not optimise, and uses its quickest code generator.
+  bool optimises = true;
 };
 
 inline Settings settings;

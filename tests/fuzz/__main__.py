@@ -31,11 +31,19 @@ def main():
     parser.add_argument(
         "--force-exits", action="store_true", help="also make each check of one call fail in turn"
     )
+    parser.add_argument("--family", choices=["numbers", "objects", "both"], default="both")
+    parser.add_argument("--quick", action="store_true", help="skip LLVM's optimiser")
     args = parser.parse_args()
-    options = {"max_compilations": args.max_compilations, "forces_exits": args.force_exits}
+    options = {
+        "family": args.family,
+        "max_compilations": args.max_compilations,
+        "forces_exits": args.force_exits,
+        "optimises": not args.quick,
+    }
     if args.debug:
         program = generate(args.seed, **options)
-        print(program.source(), *calls(args.seed), sep="\n", flush=True)
+        arguments = [] if program.has_objects else calls(args.seed)
+        print(program.source(), *arguments, sep="\n", flush=True)
         failure = run(program).failure
         print(failure or "passed")
         return bool(failure)

@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 
+from tests.fuzz import objects
 from tests.fuzz.expressions import Scope
 from tests.fuzz.statements import Statements, indent
 from tests.support.numbers import edges, ordinary
@@ -52,14 +53,25 @@ class Program:
     functions: str
     max_compilations: int | None = None
     forces_exits: bool = False
+    optimises: bool = True
+    has_objects: bool = False
 
     def source(self):
+        if self.has_objects:
+            return f"{objects.PRELUDE}{self.functions}\n"
         body = "\n".join(indent([*self.functions.splitlines(), "return f"]))
         return f"{PRELUDE}{body}\nf = make(2)\n"
 
 
-def generate(seed, **options):
+def generate(seed, family="both", **options):
     rng = random.Random(seed)
+    has_objects = family == "objects" or (family == "both" and seed % 2 == 1)
+    functions = objects.write_functions(rng) if has_objects else _numeric_functions(rng)
+    warmup = rng.choice([0, 0, 0, 0, 0, 0, 10, 50])
+    return Program(seed, warmup, functions, has_objects=has_objects, **options)
+
+
+def _numeric_functions(rng):
     lines, helpers = [], []
     if rng.random() < 0.35:
         writer = Statements(rng, Scope(["p", "q"], ["x", "y"]), lines=rng.randint(1, 3))
@@ -72,7 +84,7 @@ def generate(seed, **options):
     start = rng.choice(["0, 0", "0.0, 1", "t[0], n", "a[0], -3"])
     body = [f"v, y, q = a[1:], {start}", *body, f"return {results}"]
     lines += ["def f(a, b, m, t, n, x, p):", *indent(body)]
-    return Program(seed, rng.choice([0, 0, 0, 0, 0, 0, 10, 50]), "\n".join(lines), **options)
+    return "\n".join(lines)
 
 
 def calls(seed):

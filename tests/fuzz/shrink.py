@@ -3,6 +3,8 @@
 import ast
 import dataclasses
 
+from tests.fuzz.objects import LONGEST
+
 
 def shrink(program, fails):
     """Return a program from which no statement can go without `fails(program)` turning false."""
@@ -27,7 +29,7 @@ def _cuts(source):
             for i, statement in enumerate(block):
                 if _must_stay(statement):
                     continue
-                inner = getattr(statement, "body", None)
+                inner = None if _limits_growth(statement) else getattr(statement, "body", None)
                 for replacement in [[], inner] if inner else [[]]:
                     setattr(node, field, block[:i] + replacement + block[i + 1 :])
                     yield ast.unparse(tree)
@@ -37,11 +39,15 @@ def _cuts(source):
 def _must_stay(statement):
     """The function under test, and the step that ends a while loop."""
     match statement:
-        case ast.FunctionDef(name="f"):
+        case ast.FunctionDef(name="f" | "arguments"):
             return True
         case ast.AugAssign(target=ast.Name(id=name)):
-            return name.startswith("w")
+            return name.startswith("w") and name[1:].isdigit()
     return False
+
+
+def _limits_growth(statement):
+    return isinstance(statement, ast.If) and ast.unparse(statement.test).endswith(f"< {LONGEST}")
 
 
 def _compiles(program):

@@ -8,8 +8,10 @@ import multiprocessing
 import os
 
 import seamjit
+from seamjit import _core
 from tests.fuzz.programs import calls
-from tests.support.checks import NEVER, max_compilations, warmup
+from tests.fuzz.scenes import first_difference, play
+from tests.support.checks import NEVER, max_compilations, setting, warmup
 from tests.support.compare import difference
 from tests.support.forcing import force_each_exit, forcible_checks
 from tests.support.observe import observe
@@ -18,6 +20,8 @@ from tests.support.sources import compile_source, run_module
 TIME_LIMIT = 30
 PROGRAMS_PER_WORKER = 1000
 MAX_FORCED_EXITS = 400
+# What an object program's `arguments(odd)` is called with.
+OBJECT_CALLS = [(False,), (False,), (False,), (True,), (False,)]
 
 
 @dataclasses.dataclass
@@ -32,13 +36,17 @@ def run(program):
     code = compile_source(program.source())
     plain, compiled = run_module(code), run_module(code)
     jitted = seamjit.jit(compiled["f"])
-    arguments, verdict = calls(program.seed), Verdict()
+    arguments, verdict = OBJECT_CALLS if program.has_objects else calls(program.seed), Verdict()
 
     def compare(args):
-        want, got = observe(plain["f"], *args), observe(jitted, *args)
+        if program.has_objects:
+            want = play(plain["f"], plain["arguments"], *args)
+            found = first_difference(want, play(jitted, compiled["arguments"], *args))
+        else:
+            want, got = observe(plain["f"], *args), observe(jitted, *args)
+            found = difference(want, got) or difference(_state(plain), _state(compiled))
         verdict.calls += 1
         verdict.calls_that_raised += want.raised is not None
-        found = difference(want, got) or difference(_state(plain), _state(compiled))
         return found and f"call {verdict.calls}: {found}\narguments: {args!r}"
 
     def failures():
@@ -54,7 +62,8 @@ def run(program):
                 yield found and f"with check {check} forced to fail, {found}"
 
     checks = forcible_checks() if program.forces_exits else contextlib.nullcontext()
-    with checks, contextlib.closing(failures()) as found:
+    optimiser = setting(_core.set_optimises, program.optimises)
+    with checks, optimiser, contextlib.closing(failures()) as found:
         verdict.failure = next(filter(None, found), None)
     verdict.entered_machine_code = jitted.stats().native_entries > 0
     linecache.cache.pop(code.co_filename, None)

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "exec/settings.h"
+
 // The compiler's support routines, which LLVM calls for 128-bit integers. Only their addresses are
 // used. The process need not export them, since libgcc may be static or loaded privately.
 extern "C" {
@@ -43,10 +45,11 @@ struct Llvm {
   py::object cpu;
   py::object features;
   py::object machine;  // For compiling. Each engine owns another.
+ py::object quick_machine;
 
-  [[nodiscard]] py::object NewMachine() const {
+  [[nodiscard]] py::object NewMachine(int level = kCodegenLevel) const {
     return target.attr("create_target_machine")(
-        "cpu"_a = cpu, "features"_a = features, "opt"_a = kCodegenLevel, "jit"_a = true,
+        "cpu"_a = cpu, "features"_a = features, "opt"_a = level, "jit"_a = true,
         "reloc"_a = kRelocationModel, "codemodel"_a = kCodeModel);
   }
 };
@@ -75,6 +78,7 @@ Llvm LoadLlvm() {
   llvm.cpu = binding.attr("get_host_cpu_name")();
   llvm.features = binding.attr("get_host_cpu_features")().attr("flatten")();
   llvm.machine = llvm.NewMachine();
+ llvm.quick_machine = llvm.NewMachine(0);
   AddSymbol(binding, "__divti3", __divti3);
   AddSymbol(binding, "__modti3", __modti3);
   AddSymbol(binding, "__udivti3", __udivti3);
@@ -98,6 +102,7 @@ void Optimise(const Llvm& llvm, const py::object& module, MachineCode::Passes wa
   module.attr("triple") = llvm.machine.attr("triple");
   module.attr("data_layout") = py::str(llvm.machine.attr("target_data"));
   module.attr("verify")();
+ if (!settings.optimises) return;
   const py::object options =
       llvm.binding.attr("create_pipeline_tuning_options")("speed_level"_a = kSpeedLevel);
   options.attr("loop_vectorization") = true;
@@ -155,7 +160,7 @@ MachineCode::MachineCode(const std::string& llvm_text, std::span<const Symbol> s
   const py::object object_code =
       WithOptimisedModule(llvm, llvm_text, passes, [&](const py::object& module) {
         ResolveCalls(llvm, module, symbols);
-        return llvm.machine.attr("emit_object")(module);
+        return (settings.optimises ? llvm.machine : llvm.quick_machine).attr("emit_object")(module);
       });
   const py::object empty = llvm.binding.attr("parse_assembly")("");
   engine_ =
