@@ -28,7 +28,7 @@ def test_a_worker_reports_differences_and_outlives_a_crash():
 
 
 def test_shrinking_keeps_only_what_fails():
-    program = generate(0)
+    program = generate(0, "numbers")
     culprit = "\n    for i in range(3):\n        x = 1\n        print('culprit')"
     program = dataclasses.replace(program, functions=program.functions + culprit)
     smallest = shrink(program, lambda candidate: "culprit" in candidate.functions)

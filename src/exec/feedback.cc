@@ -97,7 +97,7 @@ void Feedback::Blame(ir::Reason reason) {
 std::optional<interp::ValueType> Feedback::ResultType() const {
   const interp::Kinds kinds = interp::Unite(kinds_ & ~interp::Only(interp::kUnboundKind), 0);
   if (kinds == 0) return object_type_;
-  return object_type_ ? interp::ValueType{} : interp::ScalarType(kinds);
+  return object_type_ ? Join(*object_type_, interp::ScalarType(kinds)) : interp::ScalarType(kinds);
 }
 
 std::vector<Unit*> Feedback::Callees() const {

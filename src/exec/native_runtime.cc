@@ -15,6 +15,7 @@
 #include "exec/generic_op.h"
 #include "exec/runtime/ctypes_functions.h"
 #include "exec/runtime/header_watch.h"
+#include "exec/runtime/number_theory.h"
 #include "exec/runtime/release.h"
 #include "exec/settings.h"
 #include "exec/switch_dispatch.h"
@@ -293,6 +294,10 @@ std::span<const Symbol> RuntimeSymbols() {
       {"seamjit_rt_ufunc", Address(RunUfunc)},
       {"seamjit_rt_kernel", Address(RunKernel)},
       {"seamjit_int_power", Address(IntPower)},
+      {"seamjit_product_modulo", Address(ProductModulo)},
+      {"seamjit_power_modulo", Address(PowerModulo)},
+      {"seamjit_gcd", Address(GreatestCommonDivisor)},
+      {"seamjit_isqrt", Address(IntegerSquareRoot)},
       {"seamjit_is_quiet", Address(IsQuiet<double>)},
       {"seamjit_is_quietf", Address(IsQuiet<float>)},
   };

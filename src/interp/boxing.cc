@@ -3,10 +3,12 @@
 #include <cstring>
 
 #include "interp/container_layout.h"
+#include "interp/long_digits.h"
 #include "interp/memory_header.h"
 #include "interp/object_layout.h"
 #include "interp/record_dtype.h"
 #include "interp/table_layout.h"
+#include "interp/times.h"
 
 namespace seamjit::interp {
 namespace {
@@ -15,8 +17,8 @@ PyObject* ObjectIn(Word word) { return static_cast<PyObject*>(word.pointer); }
 
 PyObject* BoxWideInt(int64_t low, int64_t high) {
   if (high == low >> 63) return PyLong_FromLongLong(low);
-  const py::int_ unsigned_low(static_cast<uint64_t>(low));
-  return ((py::int_(high) << py::int_(64)) | unsigned_low).release().ptr();
+  return NewLong(static_cast<Uint128>(high) << 64U | static_cast<uint64_t>(low),
+                 /*is_signed=*/true);
 }
 
 PyObject* BoxNumPyScalar(Kind kind, const void* payload) {
@@ -156,6 +158,8 @@ PyObject* Box(const TypeHead& type, const Word* words, std::span<PyObject* const
   switch (type.form) {
     case Form::kScalar:
       return BoxScalar(type.kinds, words);
+    case Form::kTime:
+      return NewTimeScalar(type.constant, words->integer);
     case Form::kObject:
       return Py_XNewRef(ObjectIn(*words));
     case Form::kConstant:

@@ -1,5 +1,7 @@
 #include "interp/record_dtype.h"
 
+#include "interp/times.h"
+
 #include <pybind11/stl.h>
 
 #include <algorithm>
@@ -131,7 +133,8 @@ bool HasSameFields(PyObject* known, PyObject* other, bool compares_names) {
                .equal(py::handle(PyDataType_SUBARRAY(b)->shape)) &&
            HasSameFields(ElementDtype(known), ElementDtype(other), compares_names);
   }
-  if (!HasFields(known)) return PyArray_EquivTypes(a, b) != 0;
+  if (!HasFields(known))
+    return PyArray_EquivTypes(a, b) != 0 && TimeTypeOfDtype(known) == TimeTypeOfDtype(other);
   if (PyDataType_FIELDS(a) == PyDataType_FIELDS(b)) return true;
   return std::ranges::equal(FieldNames(known), FieldNames(other), [&](PyObject* x, PyObject* y) {
     return PyUnicode_CheckExact(y) && (!compares_names || PyUnicode_Compare(x, y) == 0) &&
@@ -189,6 +192,7 @@ bool IsFieldAttribute(PyObject* dtype, PyObject* name) {
 
 PyObject* InternRecordDtype(PyObject* dtype) {
   static auto& interned = *new std::vector<PyObject*>();
+  if (const auto time = TimeTypeOfDtype(dtype)) return TimeDtype(*time);
   if (!HasFields(dtype)) return nullptr;
   const auto found = std::ranges::find_if(
       interned, [&](PyObject* known) { return IsSameRecordDtype(known, dtype); });
@@ -208,7 +212,7 @@ py::object VisibleRecordDtype(PyObject* interned, PyObject* owner_dtype) {
 }
 
 std::optional<Field> FindField(PyObject* dtype, PyObject* name) {
-  if (FieldEntry(dtype, name) == nullptr) return std::nullopt;
+  if (!HasFields(dtype) || FieldEntry(dtype, name) == nullptr) return std::nullopt;
   PyObject* whole = FieldDtype(dtype, name);
   Field field{AsDescr(ElementDtype(whole)), FieldOffset(dtype, name)};
   if (const PyArray_ArrayDescr* subarray = PyDataType_SUBARRAY(AsDescr(whole)))

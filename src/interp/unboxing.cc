@@ -5,11 +5,13 @@
 #include <optional>
 
 #include "interp/container_layout.h"
+#include "interp/long_digits.h"
 #include "interp/memory_header.h"
 #include "interp/object_layout.h"
 #include "interp/record_dtype.h"
 #include "interp/string_layout.h"
 #include "interp/table_layout.h"
+#include "interp/times.h"
 
 namespace seamjit::interp {
 namespace {
@@ -216,6 +218,9 @@ ValueType IteratorType(PyObject* object) {
 
 ValueType TypeAtDepth(PyObject* object, int depth) {
   if (const Kind kind = KindOf(object); kind != kOtherKind) return ScalarType(Only(kind));
+  if (PyLong_CheckExact(object)) return {{.constant = reinterpret_cast<PyObject*>(&PyLong_Type)}};
+  if (const auto time = TimeTypeOfScalar(object))
+    return {{.form = Form::kTime, .constant = TimeDtype(*time)}};
   if (IsNativeArray(object)) return ArrayType(AsArray(object));
   if (const auto records = RecordsHeader(object)) return RecordsType(*records);
   if (PyRange_Check(object) && BoundsOf(object))
@@ -248,11 +253,8 @@ Int128 IntegerOf(Kind kind, PyObject* number) {
       return number == Py_True ? 1 : 0;
     case kInt:
       return PyLong_AsLongLong(number);
-    case kWideInt: {
-      const py::object high = py::handle(number) >> py::int_(64);
-      return (static_cast<Int128>(high.cast<int64_t>()) << 64) |
-             PyLong_AsUnsignedLongLongMask(number);
-    }
+    case kWideInt:
+      return static_cast<Int128>(LongDigits(number).LowBits());
     case kInt8:
       return Payload<int8_t>(number);
     case kInt16:
@@ -283,7 +285,7 @@ ValueType TypeOf(PyObject* object, bool sole_owner) {
 
 bool IsDisposable(PyObject* object) {
   if (KindOf(object) != kOtherKind || PyLong_CheckExact(object) || PyUnicode_CheckExact(object) ||
-      PyRange_Check(object)) {
+      PyRange_Check(object) || TimeTypeOfScalar(object)) {
     return true;
   }
   if (PyArray_CheckExact(object)) {
@@ -426,6 +428,10 @@ bool Unboxer::Read(const ValueType& type, PyObject* object) {
   switch (type.form) {
     case Form::kScalar:
       return ReadScalar(type.kinds, object);
+    case Form::kTime:
+      if (TimeTypeOfScalar(object) != TimeTypeOfDtype(type.constant)) return false;
+      Put(TicksOf(object));
+      return true;
     case Form::kArray:
       return ReadArray(type, object);
     case Form::kRecords:

@@ -40,6 +40,8 @@ PyObject* ExactType(const ValueType& type) {
       (type.form == Form::kConstant && PyUnicode_CheckExact(type.constant))) {
     return reinterpret_cast<PyObject*>(&PyUnicode_Type);
   }
+  if (type.form == Form::kScalar && Within(type.kinds, Only(kInt) | Only(kWideInt)))
+    return reinterpret_cast<PyObject*>(&PyLong_Type);
   return type.form == Form::kObject ? type.constant : nullptr;
 }
 
@@ -101,6 +103,7 @@ std::vector<Type> PartTypes(const TypeHead& type) {
     case Form::kTableIterator:
       return {Type::kI64, Type::kI64, Type::kI64};
     case Form::kCharacter:
+    case Form::kTime:
     case Form::kSequenceIterator:
     case Form::kEnumerate:
       return {Type::kI64};
@@ -190,6 +193,8 @@ std::string Describe(const ValueType& type) {
       return "record[:]";
     case Form::kRecord:
       return "record";
+    case Form::kTime:
+      return "time";
     case Form::kRange:
       return "range";
     default:

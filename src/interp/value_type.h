@@ -19,8 +19,9 @@ enum class Form : uint8_t {
   kConstant,       //
   kScalar,         // tag, integer, real, imaginary: those that its kinds need
   kCharacter,      // the code of a str that CPython shares: see string_layout.h
+  kTime,           // the ticks of a datetime64 or timedelta64
   kArray,          // owner, whether the owner is the array itself, data, extents, strides
-  kRecords,        // as a kArray with one axis, whose dtype is structured
+  kRecords,        // as a kArray with one axis, whose dtype is structured or a time's
   kRecord,         // owner, whether the owner is the np.void itself, data
   kTuple,          // origin; the items
   kSlice,          // origin; start, stop, step

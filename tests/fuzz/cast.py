@@ -271,6 +271,8 @@ _ORIGINALS = {cls: dict(vars(cls)) for cls in (Body, Heavy, Vec, Data)}
 
 def undo_patches():
     for cls, original in _ORIGINALS.items():
+        if vars(cls) == original:
+            continue
         for name in vars(cls).keys() - original.keys():
             delattr(cls, name)
         for name, value in original.items():

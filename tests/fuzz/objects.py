@@ -101,7 +101,7 @@ class ObjectStatements(Statements):
 
     def key(self):
         name = self.variable()
-        return self.fill(f"`{name} % 4;{name} % 4;{name};1;1.0;'a';'ab'[{name} & 1];(0, {name} & 1)`")
+        return self.fill(f"`{name} % 4;{name};1;1.0;'a';'ab'[{name} & 1];(0, {name} & 1)`")
 
     def integer(self, depth=1):
         if depth <= 0:

@@ -365,7 +365,7 @@ _MASK = "`(2**64 - 1);(2**128 - 1);(2**127 - 1);(2**96 - 1);0xFFFFFFFF`"
 _MODULUS = "`(2**61 - 1);(2**64 - 59);(2**63 + 9);2**64;2**128;(2**89 - 1);-(2**62);1000003`"
 WIDE_INTEGERS = Theme(
     {"h": "`14695981039346656037;2**127 + 12345;7;-(2**63)`", "g": "`2**64 - 1;2**100 + 1;3`"},
-    integers=f"""
+    integers="""
         (`h;g;h >> 64;h >> 122;h ^ g;h >> ($I & 127)` `& 0xFFFF;% 1009`)
         `h;g;(h - g);p`.`bit_length;bit_count`()
         (`math.gcd(h, g);math.gcd($I, $I);math.isqrt(abs(h));pow(h, $I & 63, 2**64 - 59)` % 97)
@@ -402,7 +402,7 @@ TIMES = Theme(
     values="`now;gap;ts[1:];gap * 1.5;gap % gaps[0];gap / 2`",
     statements=f"""
         `now;ts[$i]` = `ts[$i];now + gap;gaps[$i] + now;now - gap;max(now, ts[$i])`
-        `gap;gaps[$i]` = `ts[$i] - now;-gap;abs(gap);gap * $i;gap // ($I % 5 - 7);min(gap, gaps[$i])`
+        `gap;gaps[$i]` = `ts[$i] - now;-gap;abs(gap);gap * $i;gap // ($I % 5);min(gap, gaps[$i])`
         `now;gap;ts[$i];gaps[$i]` `+=;-=` {_SPAN}
     """,
     loops="""

@@ -45,7 +45,7 @@ struct Llvm {
   py::object cpu;
   py::object features;
   py::object machine;  // For compiling. Each engine owns another.
- py::object quick_machine;
+  py::object quick_machine;
 
   [[nodiscard]] py::object NewMachine(int level = kCodegenLevel) const {
     return target.attr("create_target_machine")(
@@ -78,7 +78,7 @@ Llvm LoadLlvm() {
   llvm.cpu = binding.attr("get_host_cpu_name")();
   llvm.features = binding.attr("get_host_cpu_features")().attr("flatten")();
   llvm.machine = llvm.NewMachine();
- llvm.quick_machine = llvm.NewMachine(0);
+  llvm.quick_machine = llvm.NewMachine(0);
   AddSymbol(binding, "__divti3", __divti3);
   AddSymbol(binding, "__modti3", __modti3);
   AddSymbol(binding, "__udivti3", __udivti3);
@@ -102,7 +102,7 @@ void Optimise(const Llvm& llvm, const py::object& module, MachineCode::Passes wa
   module.attr("triple") = llvm.machine.attr("triple");
   module.attr("data_layout") = py::str(llvm.machine.attr("target_data"));
   module.attr("verify")();
- if (!settings.optimises) return;
+  if (!settings.optimises) return;
   const py::object options =
       llvm.binding.attr("create_pipeline_tuning_options")("speed_level"_a = kSpeedLevel);
   options.attr("loop_vectorization") = true;

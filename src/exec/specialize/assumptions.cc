@@ -43,7 +43,8 @@ Path Attach(Tracer& t, const Value* parent, Path path) {
 
 bool IsImmutable(PyObject* object) {
   if (!PyTuple_CheckExact(object))
-    return KindOf(object) != kOtherKind || PyUnicode_CheckExact(object);
+    return KindOf(object) != kOtherKind || PyUnicode_CheckExact(object) ||
+           PyLong_CheckExact(object);
   PyObject** items = PySequence_Fast_ITEMS(object);
   return std::all_of(items, items + PyTuple_GET_SIZE(object),
                      [](PyObject* item) { return !PyTuple_CheckExact(item) && IsImmutable(item); });

@@ -17,6 +17,7 @@
 #include "exec/specialize/builtin_methods.h"
 #include "exec/specialize/class_builtins.h"
 #include "exec/specialize/foreign.h"
+#include "exec/specialize/integer_functions.h"
 #include "exec/specialize/intrinsics.h"
 #include "exec/specialize/iterators.h"
 #include "exec/specialize/linear_algebra.h"
@@ -35,6 +36,7 @@
 #include "exec/specialize/sequences.h"
 #include "exec/specialize/strings.h"
 #include "exec/specialize/tables.h"
+#include "exec/specialize/times.h"
 #include "exec/specialize/ufuncs.h"
 
 namespace seamjit::exec::specialize {
@@ -48,6 +50,10 @@ Lowering Extreme(const char* beats) {
     if (values.size() < 2) return nullptr;
     Ref best = values[0];
     for (size_t i = 1; i < values.size(); ++i) {
+      if (Ref time = TimeExtreme(t, beats, best, values[i])) {
+        best = std::move(time);
+        continue;
+      }
       const Ref wins = Compare(t, beats, values[i], best);
       if (!wins) return nullptr;
       best = SelectScalar(t, ScalarTruth(t, *wins), *values[i], *best);
@@ -102,7 +108,7 @@ Ref Pow(Tracer& t, const Arguments& arguments) {
     return ScalarBinary(t, "**", arguments.values[0], arguments.values[1]);
   const bool are_ints = std::ranges::all_of(
       arguments.values, [](const Ref& value) { return value->IsScalar(kPythonInts); });
-  return are_ints ? CallPure(t, arguments) : nullptr;
+  return are_ints && arguments.ArePositional(3, 3) ? ModularPower(t, arguments.values) : nullptr;
 }
 
 Ref Enumerate(Tracer& t, const Arguments& arguments) {
@@ -168,6 +174,7 @@ LoweringTable MakeTable() {
       {"max", Extreme(">")},
       {"abs", Positional(1, 1,
                          [](Tracer& t, const Refs& values) {
+                           if (IsTime(values[0])) return TimeUnary(t, "abs", values[0]);
                            return values[0]->IsArray() ? Apply(t, "absolute", values)
                                                        : ScalarUnary(t, "abs", values[0]);
                          })},
@@ -206,6 +213,8 @@ LoweringTable MakeTable() {
   AddArrayPatterns(table);
   AddArrayReshaping(table);
   AddArraySegments(table);
+  AddIntegerFunctions(table);
+  AddTimes(table);
   AddArrayViews(table);
   AddArrayMath(table);
   AddProducts(table);

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "exec/specialize/assumptions.h"
+#include "exec/specialize/big_integers.h"
 #include "exec/specialize/float_ops.h"
 #include "exec/specialize/lower.h"
 #include "exec/specialize/merge.h"
@@ -14,7 +15,9 @@ namespace seamjit::exec::specialize {
 namespace {
 
 int WidthOf(Type type) { return type == Type::kI128 ? 128 : 64; }
-Id Low(Tracer& t, const Value& integer) { return t.Resize(integer.parts[kInteger], Type::kI64); }
+Id Low(Tracer& t, const Value& integer) {
+  return t.Resize(IsBigInteger(integer) ? Low128(t, integer) : integer.parts[kInteger], Type::kI64);
+}
 bool IsWide(const Value& integer) { return In(kWideInt, integer.kinds); }
 bool IsSum(const std::string& op) { return op == "+" || op == "-" || op == "*"; }
 
@@ -27,19 +30,6 @@ Kinds SeenKinds(const Tracer& t) {
 
 Id FitsInt64(Tracer& t, Id wide) {
   return t.Eq(wide, t.Resize(t.Resize(wide, Type::kI64), Type::kI128));
-}
-
-// + - or *, which exits on overflow.
-Id Checked(Tracer& t, const std::string& op, Id a, Id b) {
-  if (t.slow_path == nullptr) {
-    const Opcode sum = op == "+" ? Opcode::kIntAddChecked : Opcode::kIntSubChecked;
-    return t.EmitChecked(op == "*" ? Opcode::kIntMulChecked : sum, {a, b}, Reason::kOverflow);
-  }
-  const Type type = t.TypeOf(a);
-  if (type == Type::kI128) t.Guard(t.And(FitsInt64(t, a), FitsInt64(t, b)), Reason::kOverflow);
-  const Id wide = t.Emit(*WrappingOpcode(op), {t.Resize(a, Type::kI128), t.Resize(b, Type::kI128)});
-  if (type == Type::kI64) t.Guard(FitsInt64(t, wide), Reason::kOverflow);
-  return t.Resize(wide, type);
 }
 
 Id CheckedShiftLeft(Tracer& t, Id a, Id count) {
@@ -70,25 +60,13 @@ Id CheckedPower(Tracer& t, Id base, Id exponent) {
   constexpr int64_t kMaxUnrolled = 8;
   if (const auto known = t.KnownInt(exponent); known && *known >= 0 && *known <= kMaxUnrolled) {
     Id power = *known == 0 ? t.Like(base, 1) : base;
-    for (int64_t i = 1; i < *known; ++i) power = Checked(t, "*", power, base);
+    for (int64_t i = 1; i < *known; ++i) power = CheckedArithmetic(t, "*", power, base);
     return power;
   }
   if (t.TypeOf(base) == Type::kI128) t.Guard(FitsInt64(t, base), Reason::kDomain);
   const Id power = t.CallMath("seamjit_int_power", {t.Resize(base, Type::kI64), exponent});
   t.Guard(t.Ne(power, t.Int(INT64_MIN)), Reason::kDomain);
   return power;
-}
-
-// A Python int, held in as few bits as what is known and what has been seen allow.
-Ref PythonInt(Tracer& t, Id value, int bits = kAnyBits) {
-  bool is_wide = t.TypeOf(value) == Type::kI128 && bits > 63;
-  if (is_wide && SeenKinds(t) == Only(kInt) && !t.Failed(Reason::kOverflow)) {
-    t.Guard(FitsInt64(t, value), Reason::kOverflow);
-    is_wide = false;
-  }
-  Value result = *MakeScalar(t, is_wide ? kWideInt : kInt, value);
-  result.bits = bits >= kAnyBits ? kAnyBits : std::min(bits, is_wide ? 127 : 63);
-  return Make(std::move(result));
 }
 
 Ref Unsigned(Tracer& t, Id value, int bits) {
@@ -106,6 +84,53 @@ Ref Masked(Tracer& t, const Value& value, const Value& mask) {
   return Unsigned(t, t.And(Low(t, value), Low(t, mask)), std::min(bits, value.bits));
 }
 
+// How many bits a constant keeps, as the mask of & or as a power of two after %. 0 if it is
+// neither.
+int64_t BitsKeptBy(const std::string& op, const Value& constant) {
+  const py::handle number = constant.literal;
+  if (!number || number <= py::int_(0)) return 0;
+  const auto length = number.attr("bit_length")().cast<int64_t>();
+  if (op == "&") return length;
+  return op == "%" && number.attr("bit_count")().cast<int64_t>() == 1 ? length - 1 : 0;
+}
+
+// A constant mask of 65 to 128 bits.
+Ref TryLongMask(Tracer& t, const std::string& op, const Value& value, const Value& constant) {
+  const int64_t bits = BitsKeptBy(op, constant);
+  if (bits <= 64 || bits > 128) return nullptr;
+  Id mask = Low128(t, constant);
+  if (op == "%") mask = t.Emit(Opcode::kIntSub, {mask, t.Like(mask, 1)});
+  const Id kept = t.And(Low128(t, value), mask);
+  return bits == 128 ? Natural128(t, kept) : PythonInt(t, kept, static_cast<int>(bits));
+}
+
+// (x * y + z) % modulus, with no product that could overflow.
+Ref TryProductModulo(Tracer& t, const Value& dividend, const Value& modulus) {
+  if (dividend.product.empty() || IsBigInteger(modulus) || t.Failed(Reason::kDivisor))
+    return nullptr;
+  const auto exact = [&](const Value& integer) {
+    t.NeedExact(integer);
+    return WideInteger(t, integer);
+  };
+  const Refs& terms = dividend.product;
+  const Id m = exact(modulus);
+  t.Guard(t.Lt(t.Like(m, 0), m), Reason::kDivisor);
+  Id rest = t.CallMath("seamjit_product_modulo", {exact(*terms[0]), exact(*terms[1]), m});
+  if (terms.size() > 2) {
+    rest = t.Emit(Opcode::kIntAdd, {rest, FloorDivision(t, "%", exact(*terms[2]), m, true)});
+    rest = t.Select(t.Below(rest, m), rest, t.Emit(Opcode::kIntSub, {rest, m}));
+  }
+  return PythonInt(t, rest, std::min(modulus.bits, IsWide(modulus) ? 127 : 63));
+}
+
+Refs TermsOfProduct(Tracer& t, const std::string& op, const Value& a, const Value& b) {
+  if (IsBigInteger(a) || IsBigInteger(b)) return {};
+  if (op == "*" && In(kWideInt, SeenKinds(t))) return {Make(a), Make(b)};
+  if (op == "+" && a.product.size() == 2) return {a.product[0], a.product[1], Make(b)};
+  if (op == "+" && b.product.size() == 2) return {b.product[0], b.product[1], Make(a)};
+  return {};
+}
+
 Ref TryMask(Tracer& t, const std::string& op, const Value& a, const Value& b) {
   if (op == "%" && b.literal != nullptr && b.bits >= 1 && b.bits <= 65 &&
       py::handle(b.literal).attr("bit_count")().cast<int>() == 1) {
@@ -113,25 +138,39 @@ Ref TryMask(Tracer& t, const std::string& op, const Value& a, const Value& b) {
         b.bits == 65 ? -1 : static_cast<int64_t>((uint64_t{1} << (b.bits - 1)) - 1);
     return Unsigned(t, t.And(Low(t, a), t.Int(mask)), b.bits - 1);
   }
+  if (op == "%") {
+    const Ref masked = TryLongMask(t, op, a, b);
+    return masked ? masked : TryProductModulo(t, a, b);
+  }
   if (op != "&") return nullptr;
   if (std::min(a.bits, b.bits) <= 64) return a.bits < b.bits ? Masked(t, b, a) : Masked(t, a, b);
+  if (Ref masked = a.literal != nullptr ? TryLongMask(t, op, b, a) : TryLongMask(t, op, a, b))
+    return masked;
   if (a.wrapped_at.empty() == b.wrapped_at.empty() || t.Failed(Reason::kDomain)) return nullptr;
   const Value& mask = a.wrapped_at.empty() ? a : b;
-  return mask.literal != nullptr ? nullptr : Masked(t, a.wrapped_at.empty() ? b : a, mask);
+  return mask.literal != nullptr || IsBigInteger(mask)
+             ? nullptr
+             : Masked(t, a.wrapped_at.empty() ? b : a, mask);
 }
 
 // Guesses that the result will only be masked. Any other use marks this site for the next round.
 Ref Wrapping(Tracer& t, const std::string& op, const Value& a, const Value& b) {
   constexpr int64_t kMaxShift = 1 << 16;
   Id low = kNone;
+  Id low128 = kNone;
   if (op == "<<") {
     const Id count = ToInteger(t, b, kInt64);
     t.Guard(t.Below(count, t.Int(kMaxShift)), Reason::kDomain);
     low = t.Select(t.Lt(count, t.Int(64)), t.Emit(Opcode::kIntShl, {Low(t, a), count}), t.Int(0));
+    const Id shifted = t.Emit(Opcode::kIntShl, {Low128(t, a), t.Resize(count, Type::kI128)});
+    low128 = t.Select(t.Lt(count, t.Int(128)), shifted, t.Like(shifted, 0));
   } else {
     low = t.Emit(*WrappingOpcode(op), {Low(t, a), Low(t, b)});
+    low128 = t.Emit(*WrappingOpcode(op), {Low128(t, a), Low128(t, b)});
   }
   Value result = *MakeScalar(t, kInt, low);
+  result.low128 = low128;
+  result.product = TermsOfProduct(t, op, a, b);
   std::set<int> sites = {t.site};
   sites.insert(a.wrapped_at.begin(), a.wrapped_at.end());
   sites.insert(b.wrapped_at.begin(), b.wrapped_at.end());
@@ -157,6 +196,29 @@ Id InRange(Tracer& t, Id value, Kind kind, bool wraps) {
 }
 
 }  // namespace
+
+Id CheckedArithmetic(Tracer& t, const std::string& op, Id a, Id b) {
+  if (t.slow_path == nullptr) {
+    const Opcode sum = op == "+" ? Opcode::kIntAddChecked : Opcode::kIntSubChecked;
+    return t.EmitChecked(op == "*" ? Opcode::kIntMulChecked : sum, {a, b}, Reason::kOverflow);
+  }
+  const Type type = t.TypeOf(a);
+  if (type == Type::kI128) t.Guard(t.And(FitsInt64(t, a), FitsInt64(t, b)), Reason::kOverflow);
+  const Id wide = t.Emit(*WrappingOpcode(op), {t.Resize(a, Type::kI128), t.Resize(b, Type::kI128)});
+  if (type == Type::kI64) t.Guard(FitsInt64(t, wide), Reason::kOverflow);
+  return t.Resize(wide, type);
+}
+
+Ref PythonInt(Tracer& t, Id value, int bits) {
+  bool is_wide = t.TypeOf(value) == Type::kI128 && bits > 63;
+  if (is_wide && SeenKinds(t) == Only(kInt) && !t.Failed(Reason::kOverflow)) {
+    t.Guard(FitsInt64(t, value), Reason::kOverflow);
+    is_wide = false;
+  }
+  Value result = *MakeScalar(t, is_wide ? kWideInt : kInt, value);
+  result.bits = bits >= kAnyBits ? kAnyBits : std::min(bits, is_wide ? 127 : 63);
+  return Make(std::move(result));
+}
 
 std::optional<Opcode> WrappingOpcode(const std::string& op) {
   static const std::map<std::string, Opcode> codes = {
@@ -188,13 +250,17 @@ Id FloorDivision(Tracer& t, const std::string& op, Id a, Id b, bool divisor_is_p
   return t.If(t.Below(a, b), [&] { return Ids{a}; }, divide)[0];
 }
 
-Ref PythonIntegerBinary(Tracer& t, const std::string& op, const Value& a, const Value& b) {
+Ref ModularBinary(Tracer& t, const std::string& op, const Value& a, const Value& b) {
   if (Ref masked = TryMask(t, op, a, b)) return masked;
-  if ((WrappingOpcode(op) || op == "<<") && !t.knowledge.exact_sites.contains(t.site)) {
-    return Wrapping(t, op, a, b);
-  }
+  const bool wraps = WrappingOpcode(op) || (op == "<<" && !IsBigInteger(b));
+  if (wraps && !t.knowledge.exact_sites.contains(t.site)) return Wrapping(t, op, a, b);
   t.NeedExact(a);
   t.NeedExact(b);
+  return nullptr;
+}
+
+Ref PythonIntegerBinary(Tracer& t, const std::string& op, const Value& a, const Value& b) {
+  if (Ref modular = ModularBinary(t, op, a, b)) return modular;
   const bool shifts = op == "<<" || op == ">>" || op == "**";
   const bool grows = (IsSum(op) || op == "<<" || op == "**") && In(kWideInt, SeenKinds(t));
   const Type type = IsWide(a) || (IsWide(b) && !shifts) || grows ? Type::kI128 : Type::kI64;
@@ -228,8 +294,9 @@ Ref PythonIntegerBinary(Tracer& t, const std::string& op, const Value& a, const 
   const bool cannot_overflow =
       bits < WidthOf(type) || (type == Type::kI128 && !IsWide(a) && !IsWide(b));
   if (op == "-") bits = kAnyBits;
-  return PythonInt(t, cannot_overflow ? t.Emit(*WrappingOpcode(op), {x, y}) : Checked(t, op, x, y),
-                   bits);
+  return PythonInt(
+      t, cannot_overflow ? t.Emit(*WrappingOpcode(op), {x, y}) : CheckedArithmetic(t, op, x, y),
+      bits);
 }
 
 Ref NumPyIntegerBinary(Tracer& t, const std::string& op, const Value& a, const Value& b, Kind kind,
@@ -258,7 +325,7 @@ Ref NumPyIntegerBinary(Tracer& t, const std::string& op, const Value& a, const V
   if (!IsSum(op)) return result(t.Emit(code, {x, y}));
   const bool wraps = !rules.python && AssumeIgnored(t, kOverflowError);
   if (wraps || InfoOf(kind).size < 8) return result(InRange(t, t.Emit(code, {x, y}), kind, wraps));
-  if (kind == kInt64) return result(Checked(t, op, x, y));
+  if (kind == kInt64) return result(CheckedArithmetic(t, op, x, y));
   const Id wide = t.Emit(code, {t.Resize(x, Type::kI128, false), t.Resize(y, Type::kI128, false)});
   const Id low = t.Resize(wide, Type::kI64);
   t.Guard(t.Eq(wide, t.Resize(low, Type::kI128, false)), Reason::kOverflow);
@@ -278,7 +345,7 @@ Ref IntegerUnary(Tracer& t, const std::string& op, const Value& a) {
   } else if (In(kind, kUnsigned)) {
     if (op == "-") t.Guard(t.Eq(x, zero), Reason::kOverflow);
   } else if (op != "+") {
-    Id negated = Checked(t, "-", zero, x);
+    Id negated = CheckedArithmetic(t, "-", zero, x);
     if (!is_python) negated = InRange(t, negated, kind, false);
     x = op == "-" ? negated : t.Max(x, negated);
   }

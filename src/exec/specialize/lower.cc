@@ -8,6 +8,7 @@
 #include "exec/specialize/array_views.h"
 #include "exec/specialize/assumptions.h"
 #include "exec/specialize/attributes.h"
+#include "exec/specialize/big_integers.h"
 #include "exec/specialize/builtin_methods.h"
 #include "exec/specialize/builtins.h"
 #include "exec/specialize/calls.h"
@@ -33,6 +34,7 @@
 #include "exec/specialize/sequences.h"
 #include "exec/specialize/strings.h"
 #include "exec/specialize/tables.h"
+#include "exec/specialize/times.h"
 #include "exec/specialize/unpacking_calls.h"
 
 namespace seamjit::exec::specialize {
@@ -84,6 +86,14 @@ Ref Operator(Tracer& t, const ir::Op& op, const Refs& operands) {
     return ArrayOperator(t, op);
   }
   if (Ref result = SequenceOperator(t, op)) return result;
+  if (std::ranges::any_of(operands, IsTime)) {
+    return op.code == Opcode::kPyUnary ? TimeUnary(t, op.text, operands[0])
+                                       : TimeBinary(t, op.text, operands[0], operands[1]);
+  }
+  if (AreBigIntegerOperands(operands)) {
+    return (op.code == Opcode::kPyCompare ? CompareBig : BigIntegerBinary)(t, op.text, *operands[0],
+                                                                           *operands[1]);
+  }
   if (op.code == Opcode::kPyUnary) return ScalarUnary(t, op.text, operands[0]);
   if (op.code == Opcode::kPyCompare) return Compare(t, op.text, operands[0], operands[1]);
   return ScalarBinary(t, op.text, operands[0], operands[1]);
@@ -322,6 +332,7 @@ Ref LowerOp(Tracer& t, const Step& step) {
   };
   if (t.knowledge.generic_sites.contains(t.site)) return lower(false);
   RefineOperands(t, step.code);
+  UnboxLongLong(t, step.code);
   const std::optional<Ref> result = SwitchOnClass(t, step, lower);
   return result ? *result : lower(true);
 }

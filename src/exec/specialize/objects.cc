@@ -145,7 +145,7 @@ Id Box(Tracer& t, Ref value) {
   const ValueType type{*value, std::vector<ValueType>(items.size())};
   const Id object = t.Emit(Opcode::kBox, words, Type::kVoid, t.TypeNumber(type));
   t.Guard(t.IsNonZero(t.AddressOf(object)), Reason::kResources);
-  if (value->Is(Form::kScalar)) return object;
+  if (value->Is(Form::kScalar) || value->Is(Form::kTime)) return object;
   if (value->form >= Form::kList) {
     t.Replace(value, MakeObject(object));
     return object;
@@ -276,7 +276,8 @@ Ref Retire(Tracer& t, const Ref& value) {
 void DropObjects(Tracer& t, const Ref& value) {
   Walk(value, [&](const Ref& part) {
     if (!part->Is(Form::kObject) || part->IsExactly(PyArray_Type) ||
-        part->IsExactly(PyUnicode_Type))
+        part->IsExactly(PyUnicode_Type) || part->IsExactly(PyLong_Type) ||
+        part->IsExactly(PyLongLongArrType_Type))
       return;
     const ir::Op& source = t.OpOf(part->object());
     const bool heap_holds_it =

@@ -10,7 +10,9 @@
 #include "exec/specialize/objects.h"
 #include "exec/specialize/scalars.h"
 #include "exec/specialize/sequences.h"
+#include "exec/specialize/times.h"
 #include "interp/record_dtype.h"
+#include "interp/times.h"
 
 namespace seamjit::exec::specialize {
 namespace {
@@ -19,6 +21,7 @@ bool IsPosition(const Ref& index) { return index->IsScalar(kIntegers & ~kBools);
 
 // One record, or with an axis many, in `base`'s memory.
 Ref RecordView(Tracer& t, const Value& base, Id data, const Axes& axes) {
+  if (axes.empty() && TimeTypeOfDtype(base.constant)) return LoadTime(t, base, data);
   Value view{{.form = axes.empty() ? Form::kRecord : Form::kRecords,
               .constant = base.constant,
               .writable = base.writable,
@@ -88,6 +91,8 @@ Ref GetField(Tracer& t, const FieldPlace& place) {
 }
 
 Ref SetField(Tracer& t, const FieldPlace& place, const Ref& value) {
+  if (!place.holds_numbers() && place.axes.empty() && TimeTypeOfDtype(place.memory.constant))
+    return StoreTime(t, place.memory, place.data, value);
   if (!place.holds_numbers() || !place.memory.writable) return nullptr;
   if (place.axes.empty())
     return AssignElement(t, place.memory, place.data, value) ? Dead() : nullptr;
@@ -124,6 +129,16 @@ Ref AccessRecords(Tracer& t, const ir::Op& op) {
     if (!place) return nullptr;
     const bool sets = op.code == Opcode::kPySetItem || op.code == Opcode::kPySetAttr;
     return sets ? SetField(t, *place, operands.back()) : GetField(t, *place);
+  }
+  if (op.code == Opcode::kPySetItem && TimeTypeOfDtype(records.constant) &&
+      IsPosition(operands[1])) {
+    const Id index = CheckIndex(t, ToIndex(t, operands[1], false), records.extent(0));
+    return StoreTime(t, records, ElementAddress(t, records, {index}), operands[2]);
+  }
+  if (op.code == Opcode::kPyGetAttr && records.Is(Form::kRecords) &&
+      (op.text == "size" || op.text == "shape")) {
+    const Ref length = MakeScalar(t, kInt, records.extent(0));
+    return op.text == "size" ? length : MakeGroup(Form::kTuple, {length});
   }
   if (op.code != Opcode::kPyGetItem || !records.Is(Form::kRecords)) return nullptr;
   const Ref& index = operands[1];

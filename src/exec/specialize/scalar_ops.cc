@@ -79,8 +79,11 @@ Ref Arithmetic(Tracer& t, const std::string& op, const Value& a, const Value& b,
   if (rules.numpy && !AssumeIgnored(t, kUnderflowError)) return nullptr;
   if (In(result, kComplexes)) return ComplexBinary(t, op, a, b, result, rules);
   if (a.IsScalar(kPythonInts) && b.IsScalar(kPythonInts)) {
-    RequireExactDouble(t, a);
-    RequireExactDouble(t, b);
+    // Dividing by a power of two does not round again.
+    if (b.literal == nullptr || py::handle(b.literal).attr("bit_count")().cast<int>() != 1) {
+      RequireExactDouble(t, a);
+      RequireExactDouble(t, b);
+    }
   } else if (op == "/") {
     RequireWeakFit(t, a, b);
     RequireWeakFit(t, b, a);

@@ -283,7 +283,9 @@ Ref CastScalar(Tracer& t, const Ref& value, Kind dtype) {
 }
 
 Ref ScalarAttribute(Tracer& t, const Ref& number, const std::string& name) {
-  if (name == "conjugate" && number->IsScalar(kComplexes)) {
+  const bool counts_bits = name == "bit_length" || name == "bit_count";
+  if ((name == "conjugate" && number->IsScalar(kComplexes)) ||
+      (counts_bits && number->IsScalar(kPythonInts))) {
     return MakeGroup(Form::kMethod, {number}, Intern(t, name));
   }
   if (name != "real" && name != "imag") return nullptr;

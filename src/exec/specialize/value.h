@@ -31,9 +31,12 @@ struct Value : TypeHead {
   Id rounded = kNone;                // The float that an integer was rounded from.
   std::vector<int> wrapped_at = {};  // Sites that kept only this integer's low 64 bits.
   int loaded_under = kNone;          // The checkpoint while which the heap holds this object too.
-  int serial = 0;                    // Of a pending array, in order of making.
-  int site = kNone;                  // That made it.
-  std::string operation = {};        // That a pending array applies to its items.
+  Id low128 =
+      kNone;  // The low 128 bits of a wrapped integer, or all of a big one that is unsigned.
+  Refs product = {};  // Of a wrapped integer that outgrows 64 bits: two factors, and any addend.
+  int serial = 0;     // Of a pending array, in order of making.
+  int site = kNone;   // That made it.
+  std::string operation = {};  // That a pending array applies to its items.
 
   [[nodiscard]] bool Is(Form other) const { return form == other; }
   [[nodiscard]] bool IsScalar(Kinds allowed) const {
