@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "interp/python.h"
+#include "interp/object_layout.h"
 
 namespace seamjit::interp {
 
@@ -65,6 +65,15 @@ constexpr int64_t kSetSize = offsetof(PySetObject, used);
 
 inline bool IsSplit(PyObject* dict) {
   return reinterpret_cast<PyDictObject*>(dict)->ma_values != nullptr;
+}
+
+// Whether an exact int is this one, as far as that is quick to tell.
+inline bool IsOneDigit(PyObject* integer, int64_t value) {
+  const auto* fields = reinterpret_cast<const char*>(integer);
+  const int64_t header = *reinterpret_cast<const int64_t*>(fields + offsets::kIntHeader);
+  const int64_t sign = kIntHeaderIsTagged ? 1 - (header & 3) : header;
+  const bool is_short = kIntHeaderIsTagged ? header < 16 : header >= -1 && header <= 1;
+  return is_short && sign * *reinterpret_cast<const uint32_t*>(fields + offsets::kIntDigits) == value;
 }
 
 // Of a defaultdict. Borrowed, or null.

@@ -61,6 +61,20 @@ PyObject* SliceString(PyObject* string, int64_t start, int64_t stop, int64_t ste
   return StringResult(slice ? PyObject_GetItem(string, slice.ptr()) : nullptr);
 }
 
+PyObject* StripString(PyObject* method, PyObject* string, PyObject* characters) {
+  const Py_ssize_t length = PyUnicode_GET_LENGTH(string);
+  const auto is_stripped = [&](Py_ssize_t index) {
+    const Py_UCS4 code = PyUnicode_READ_CHAR(string, index);
+    if (characters == nullptr) return Py_UNICODE_ISSPACE(code) != 0;
+    if (PyUnicode_KIND(characters) != PyUnicode_1BYTE_KIND) return true;
+    const std::span all(PyUnicode_1BYTE_DATA(characters), PyUnicode_GET_LENGTH(characters));
+    return std::ranges::count(all, code) != 0;
+  };
+  // Most strings have nothing to lose.
+  if (length > 0 && !is_stripped(0) && !is_stripped(length - 1)) return Py_NewRef(string);
+  return CallStringMethod(method, string, characters, nullptr, nullptr);
+}
+
 PyObject* CallStringMethod(PyObject* method, PyObject* string, PyObject* first, PyObject* second,
                            PyObject* third) {
   const std::array arguments = {string, first, second, third};
@@ -68,8 +82,10 @@ PyObject* CallStringMethod(PyObject* method, PyObject* string, PyObject* first, 
   for (; count < arguments.size() && arguments[count] != nullptr; ++count) {
     if (!IsPlainStringArgument(arguments[count])) return nullptr;
   }
-  const NoCollection no_collection;
   const vectorcallfunc call = reinterpret_cast<PyMethodDescrObject*>(method)->vectorcall;
+  const auto* definition = reinterpret_cast<PyMethodDescrObject*>(method)->d_method;
+  if (definition->ml_flags == METH_NOARGS && count == 1) return StringResult(definition->ml_meth(string, nullptr));
+  const NoCollection no_collection;
   return StringResult(call(method, arguments.data(), count, nullptr));
 }
 

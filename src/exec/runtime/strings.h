@@ -22,5 +22,7 @@ PyObject* SliceString(PyObject* string, int64_t start, int64_t stop, int64_t ste
 // `method` is a descriptor of str. Absent arguments are null.
 PyObject* CallStringMethod(PyObject* method, PyObject* string, PyObject* first, PyObject* second,
                            PyObject* third);
+// The same for strip, lstrip and rstrip, with a str or null.
+PyObject* StripString(PyObject* method, PyObject* string, PyObject* characters);
 
 }  // namespace seamjit::exec

@@ -23,9 +23,9 @@ std::optional<int64_t> IntegerInKey(PyObject* key) {
     std::memcpy(&value, reinterpret_cast<char*>(key) + interp::offsets::kNumber, sizeof(value));
     return value;
   };
+  if (Py_IS_TYPE(key, &PyInt64ArrType_Type)) return payload(int64_t{});
   switch (interp::KindOf(key)) {
-    case interp::kInt64:
-      return payload(int64_t{});
+    
     case interp::kInt32:
       return payload(int32_t{});
     case interp::kInt16:
@@ -56,12 +56,12 @@ auto ItemKeys(PyObject* tuple, int depth) {
 
 Py_hash_t HashOfAnyKey(PyObject* key, int depth) {
   const hashfunc hash = Py_TYPE(key)->tp_hash;
+ if (PyUnicode_CheckExact(key) || PyLong_CheckExact(key)) return hash(key);
   if (PyTuple_Check(key) && hash == PyTuple_Type.tp_hash) {
     return depth < kMaxKeyDepth ? HashOfItems(PyTuple_GET_SIZE(key), ItemKeys(key, depth))
                                 : kUnknownHash;
   }
-  const bool is_plain = PyUnicode_CheckExact(key) || PyLong_CheckExact(key) ||
-                        hash == PyBaseObject_Type.tp_hash || PyBytes_CheckExact(key) ||
+  const bool is_plain = hash == PyBaseObject_Type.tp_hash || PyBytes_CheckExact(key) ||
                         PyFrozenSet_CheckExact(key) || interp::KindOf(key) != interp::kOtherKind;
   return is_plain ? PyObject_Hash(key) : kUnknownHash;
 }
@@ -76,10 +76,7 @@ KeyMatch MatchAnyKeyToInteger(PyObject* stored, int64_t key) {
 }
 
 KeyMatch MatchAnyKeys(PyObject* stored, PyObject* key, int depth) {
-  if (PyUnicode_CheckExact(key)) {
-    return PyUnicode_CheckExact(stored) ? MatchIf(AreEqualStrings(stored, key))
-                                        : KeyMatch::kUnknown;
-  }
+  
   if (ComparesAsTuple(key)) return MatchItems(stored, PyTuple_GET_SIZE(key), ItemKeys(key, depth));
   if (IsDoubleKey(key) && IsDoubleKey(stored)) {
     return MatchIf(PyFloat_AS_DOUBLE(stored) == PyFloat_AS_DOUBLE(key));

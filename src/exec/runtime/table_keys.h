@@ -8,6 +8,7 @@
 #include <span>
 
 #include "interp/string_layout.h"
+#include "interp/table_layout.h"
 
 namespace seamjit::exec {
 
@@ -37,6 +38,7 @@ struct IntegerKey {
     return hash == -1 ? -2 : hash;
   }
   [[nodiscard]] KeyMatch Match(PyObject* stored) const {
+    if (PyLong_CheckExact(stored) && interp::IsOneDigit(stored, value)) return KeyMatch::kYes;
     return MatchAnyKeyToInteger(stored, value);
   }
 
@@ -49,7 +51,10 @@ struct ObjectKey {
     return is_hashed ? interp::CachedHashOf(object) : HashOfAnyKey(object, depth);
   }
   [[nodiscard]] KeyMatch Match(PyObject* stored) const {
-    return stored == object ? KeyMatch::kYes : MatchAnyKeys(stored, object, depth);
+    if (stored == object) return KeyMatch::kYes;
+    if (!PyUnicode_CheckExact(object)) return MatchAnyKeys(stored, object, depth);
+    if (!PyUnicode_CheckExact(stored)) return KeyMatch::kUnknown;
+    return AreEqualStrings(stored, object) ? KeyMatch::kYes : KeyMatch::kNo;
   }
 
   PyObject* object;
