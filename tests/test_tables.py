@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import threading
 from collections import Counter, OrderedDict, defaultdict, namedtuple
 
 import numpy as np
@@ -289,3 +290,18 @@ def test_global_objects_and_rebound_globals():
         assert_native(read, 2)
         run(n + 1)
         assert read(1) == n + 2
+
+
+def test_a_lookup_leaves_a_loop_of_unknown_length_and_still_sees_another_thread():
+    @seamjit.jit
+    def wait(flags, limit):
+        passes = 0
+        while not flags["stop"] and passes != limit:
+            passes += 1
+        return passes
+
+    assert_native(wait, {"stop": False}, 100)
+    assert "fuel.spend" in wait.graph("specialise")
+    flags = {"stop": False}
+    threading.Timer(0.05, flags.update, [{"stop": True}]).start()
+    assert wait(flags, 10**11) < 10**11

@@ -73,7 +73,8 @@ inline bool IsOneDigit(PyObject* integer, int64_t value) {
   const int64_t header = *reinterpret_cast<const int64_t*>(fields + offsets::kIntHeader);
   const int64_t sign = kIntHeaderIsTagged ? 1 - (header & 3) : header;
   const bool is_short = kIntHeaderIsTagged ? header < 16 : header >= -1 && header <= 1;
-  return is_short && sign * *reinterpret_cast<const uint32_t*>(fields + offsets::kIntDigits) == value;
+  return is_short &&
+         sign * *reinterpret_cast<const uint32_t*>(fields + offsets::kIntDigits) == value;
 }
 
 // Of a defaultdict. Borrowed, or null.

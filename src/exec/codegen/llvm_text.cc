@@ -206,6 +206,8 @@ class FunctionWriter {
         return ExitUnless(Value(op.operands[0]), id);
       case Opcode::kSafepoint:
         return WriteSafepoint(id);
+      case Opcode::kSpendFuel:
+        return Line(Value(id), " = icmp sgt i64 ", SpendFuel(op), ", 0");
       case Opcode::kCallNative:
         StoreWords(op.operands);
         SaveFuel();
@@ -308,13 +310,19 @@ class FunctionWriter {
     Line("store i64 ", fuel, ", ptr %context", module_.Accesses(Memory::kContext));
   }
 
+  // Gives what is left.
+  std::string SpendFuel(const ir::Op& op) {
+    const std::string fuel = Compute("load i64, ptr %fuel");
+    std::string left = Compute("sub i64 ", fuel, ", ", Value(op.operands[0]));
+    Line("store i64 ", left, ", ptr %fuel");
+    return left;
+  }
+
   void WriteSafepoint(ValueId id) {
     const ir::Op& op = graph_.ops[id];
     module_.Declare("zeroext i1", "seamjit_safepoint", "ptr, i64, i64");
     module_.Define("refuel", kRefuelThunk);
-    const std::string fuel = Compute("load i64, ptr %fuel");
-    const std::string left = Compute("sub i64 ", fuel, ", ", Value(op.operands[0]));
-    Line("store i64 ", left, ", ptr %fuel");
+    const std::string left = SpendFuel(op);
     Line("br i1 ", Compute("icmp sgt i64 ", left, ", 0"), ", label %after", id, ", label %refuel",
          id, module_.RarelyTakes(1));
     StartBlock(Concat("refuel", id));

@@ -84,7 +84,8 @@ PyObject* CallStringMethod(PyObject* method, PyObject* string, PyObject* first, 
   }
   const vectorcallfunc call = reinterpret_cast<PyMethodDescrObject*>(method)->vectorcall;
   const auto* definition = reinterpret_cast<PyMethodDescrObject*>(method)->d_method;
-  if (definition->ml_flags == METH_NOARGS && count == 1) return StringResult(definition->ml_meth(string, nullptr));
+  if (definition->ml_flags == METH_NOARGS && count == 1)
+    return StringResult(definition->ml_meth(string, nullptr));
   const NoCollection no_collection;
   return StringResult(call(method, arguments.data(), count, nullptr));
 }

@@ -25,7 +25,6 @@ std::optional<int64_t> IntegerInKey(PyObject* key) {
   };
   if (Py_IS_TYPE(key, &PyInt64ArrType_Type)) return payload(int64_t{});
   switch (interp::KindOf(key)) {
-    
     case interp::kInt32:
       return payload(int32_t{});
     case interp::kInt16:
@@ -56,7 +55,7 @@ auto ItemKeys(PyObject* tuple, int depth) {
 
 Py_hash_t HashOfAnyKey(PyObject* key, int depth) {
   const hashfunc hash = Py_TYPE(key)->tp_hash;
- if (PyUnicode_CheckExact(key) || PyLong_CheckExact(key)) return hash(key);
+  if (PyUnicode_CheckExact(key) || PyLong_CheckExact(key)) return hash(key);
   if (PyTuple_Check(key) && hash == PyTuple_Type.tp_hash) {
     return depth < kMaxKeyDepth ? HashOfItems(PyTuple_GET_SIZE(key), ItemKeys(key, depth))
                                 : kUnknownHash;
@@ -76,7 +75,6 @@ KeyMatch MatchAnyKeyToInteger(PyObject* stored, int64_t key) {
 }
 
 KeyMatch MatchAnyKeys(PyObject* stored, PyObject* key, int depth) {
-  
   if (ComparesAsTuple(key)) return MatchItems(stored, PyTuple_GET_SIZE(key), ItemKeys(key, depth));
   if (IsDoubleKey(key) && IsDoubleKey(stored)) {
     return MatchIf(PyFloat_AS_DOUBLE(stored) == PyFloat_AS_DOUBLE(key));

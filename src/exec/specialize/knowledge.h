@@ -43,6 +43,7 @@ struct Knowledge {
   std::set<std::string> stored_names;  // Globals and cells that the region rebinds.
   std::set<int> escaped_alias_sets = {0};
   std::set<int> graphs_that_run_python;
+  std::set<int> loops_that_read_heap;          // By header site: see LoopHeader.
   std::set<const Unit*> callees_drop_objects;  // As they return.
   py::list samples;  // Keeps alive what the inputs held while the region was specialised.
 

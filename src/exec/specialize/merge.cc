@@ -98,6 +98,24 @@ Ref MovedAlong(const Value& before, const Value& varying) {
   return Make(std::move(moved));
 }
 
+bool HasFixedCount(const Ref& iterator) {
+  if (iterator->Is(Form::kSequenceIterator)) return !iterator->items[0]->Is(Form::kObject);
+  if (iterator->Is(Form::kEnumerate) || iterator->Is(Form::kZip))
+    return std::ranges::all_of(iterator->items, HasFixedCount);
+  return iterator->Is(Form::kRangeIterator);
+}
+
+// An inner loop's safepoint counts as running Python.
+bool OnlyReadsHeapNatively(std::span<const ir::Op> ops) {
+  const auto reads = [](const ir::Op& op) {
+    return op.code == Opcode::kHeapLoad || op.code == Opcode::kHeapRead;
+  };
+  const auto runs_python = [](const ir::Op& op) {
+    return (ir::EffectsOf(op.code) & ir::kRunsPython) == ir::kRunsPython;
+  };
+  return std::ranges::any_of(ops, reads) && std::ranges::none_of(ops, runs_python);
+}
+
 // Boxing an edge's values needs somewhere to exit to if memory runs out.
 void Reenter(Tracer& t, Branch& branch) {
   t.Continue(std::move(branch));
@@ -284,7 +302,7 @@ LoopRegisters RegistersOf(const Plan& plan, int loop) {
 }
 
 LoopHeader::LoopHeader(Tracer& t, int loop)
-    : varying_(t.knowledge.loops[{t.graph_number, t.site}]), block_(t.graph.AddBlock()) {
+    : varying_(t.knowledge.loops[{t.graph_number, t.site}]), site_(t.site) {
   t.Settle();
   for (const Register local : RegistersOf(t.frame().unit->plan, loop).written) {
     varying_.try_emplace({t.state.frames.size() - 1, local}, TypeOf(*t.frame().registers[local]));
@@ -293,6 +311,38 @@ LoopHeader::LoopHeader(Tracer& t, int loop)
   const bool changed = t.knowledge.changed;
   for (auto& [slot, type] : varying_) t.knowledge.Widen(type, TypeOf(*At(t.state, slot)));
   t.knowledge.changed = changed;
+  Enter(t);
+  AddSafepoint(t, loop);
+}
+
+void LoopHeader::AddSafepoint(Tracer& t, int loop) {
+  const Plan& plan = t.frame().unit->plan;
+  int64_t cost = 0;
+  for (const BlockId block : plan.cfg.loops[loop].blocks) {
+    if (plan.cfg.loop_of[block] == loop) cost += std::ssize(plan.blocks[block].steps);
+  }
+  const bool nests = t.knowledge.loops_that_read_heap.contains(site_);
+  const Id safepoint =
+      t.EmitChecked(Opcode::kSafepoint, {t.Int(nests ? 0 : cost)}, Reason::kChanged);
+  // A recursive function returns to code that may need the GIL.
+  t.graph.ops[safepoint].number = t.graph_number == 0 ? 1 : 0;
+  if (!nests) {
+    const Step& first = plan.StepAt(t.frame().at);
+    if (first.code != Opcode::kPyNext || !HasFixedCount(t.frame().registers[first.operands[0]]))
+      first_op_ = safepoint + 1;
+    return;
+  }
+  const BlockId outer = block_;
+  Enter(t);
+  const auto [body, refuel] =
+      t.Fork(t.Emit(Opcode::kSpendFuel, {t.Int(cost)}), Builder::Rare::kSecond);
+  t.block = refuel;
+  t.Jump(outer, Arguments(t));
+  t.block = body;
+}
+
+void LoopHeader::Enter(Tracer& t) {
+  block_ = t.graph.AddBlock();
   const Ids arguments = Arguments(t);
   t.TakeCheckpoint();
   t.EmitChecked(Opcode::kLoopEntry, {}, Reason::kPretest);
@@ -323,6 +373,9 @@ void LoopHeader::Repeat(Tracer& t) {
     t.knowledge.changed |= varying_.try_emplace(slot, TypeOf(before)).second;
   }
   t.Jump(block_, Arguments(t));
+  if (first_op_ != kNone && OnlyReadsHeapNatively(std::span(t.graph.ops).subspan(first_op_))) {
+    t.knowledge.Note(t.knowledge.loops_that_read_heap, site_);
+  }
 }
 
 Ids LoopHeader::Arguments(Tracer& t) {

@@ -24,6 +24,9 @@ Ref SelectTupleOfScalars(Tracer& t, const Value& tuple, Id index, bool is_only_v
 // something that would forget that they are the same object.
 void KeepIdentity(Tracer& t, size_t operand);
 
+// Anything may change at a safepoint, so no load can leave a loop that has one. A counted loop's is
+// hoisted later. Any other innermost loop that reads the heap is nested in a second one, which
+// holds the safepoint and which it leaves for when its fuel runs out.
 class LoopHeader {
  public:
   // Jumps from the current state into the loop, and continues at the start of its header.
@@ -33,9 +36,13 @@ class LoopHeader {
 
  private:
   Ids Arguments(Tracer& t);
+  void Enter(Tracer& t);
+  void AddSafepoint(Tracer& t, int loop);
 
   std::map<Knowledge::Slot, ValueType>& varying_;
-  BlockId block_;
+  BlockId block_ = kNone;
+  int site_;
+  Id first_op_ = kNone;  // Of a loop that may turn out to need nesting.
   std::vector<FrameState> frames_;
 };
 

@@ -191,7 +191,8 @@ Lowering StringMethod(const char* name, PyTypeObject* result) {
     for (size_t i = 1; i < 4; ++i) {
       arguments.push_back(i < values.size() ? Box(t, t.state.operands[i]) : t.Zero(Type::kObject));
     }
-    if (std::string_view(name).ends_with("strip") && values.size() <= 2 && IsString(*values.back())) {
+    if (std::string_view(name).ends_with("strip") && values.size() <= 2 &&
+        IsString(*values.back())) {
       arguments.resize(3);
       return MadeByStringCall(t, SEAMJIT_NATIVE(StripString), arguments);
     }

@@ -58,14 +58,6 @@ bool Walker::Run() {
 void Walker::EnterLoop(int loop) {
   t_.BeginOp();
   headers_.try_emplace(t_.frame().at.block, t_, loop);
-  size_t cost = 0;
-  for (const BlockId block : plan_.cfg.loops[loop].blocks) {
-    if (plan_.cfg.loop_of[block] == loop) cost += plan_.blocks[block].steps.size();
-  }
-  const Id safepoint =
-      t_.EmitChecked(Opcode::kSafepoint, {t_.Int(static_cast<int64_t>(cost))}, Reason::kChanged);
-  // A recursive function returns to code that may need the GIL.
-  t_.graph.ops[safepoint].number = t_.graph_number == 0 ? 1 : 0;
 }
 
 void Walker::RunSteps() {
