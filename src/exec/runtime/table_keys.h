@@ -37,9 +37,12 @@ struct IntegerKey {
     const int64_t hash = value > -kModulus && value < kModulus ? value : value % kModulus;
     return hash == -1 ? -2 : hash;
   }
+  [[nodiscard]] bool IsPlainly(PyObject* stored) const {
+    if (PyLong_CheckExact(stored)) return interp::IsOneDigit(stored, value);
+    return Py_IS_TYPE(stored, &PyInt64ArrType_Type) && PyArrayScalar_VAL(stored, Int64) == value;
+  }
   [[nodiscard]] KeyMatch Match(PyObject* stored) const {
-    if (PyLong_CheckExact(stored) && interp::IsOneDigit(stored, value)) return KeyMatch::kYes;
-    return MatchAnyKeyToInteger(stored, value);
+    return IsPlainly(stored) ? KeyMatch::kYes : MatchAnyKeyToInteger(stored, value);
   }
 
   int64_t value;
@@ -50,8 +53,9 @@ struct ObjectKey {
     const bool is_hashed = PyUnicode_CheckExact(object) && interp::CachedHashOf(object) != -1;
     return is_hashed ? interp::CachedHashOf(object) : HashOfAnyKey(object, depth);
   }
+  [[nodiscard]] bool IsPlainly(PyObject* stored) const { return stored == object; }
   [[nodiscard]] KeyMatch Match(PyObject* stored) const {
-    if (stored == object) return KeyMatch::kYes;
+    if (IsPlainly(stored)) return KeyMatch::kYes;
     if (!PyUnicode_CheckExact(object)) return MatchAnyKeys(stored, object, depth);
     if (!PyUnicode_CheckExact(stored)) return KeyMatch::kUnknown;
     return AreEqualStrings(stored, object) ? KeyMatch::kYes : KeyMatch::kNo;

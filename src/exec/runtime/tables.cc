@@ -67,6 +67,29 @@ template <typename Key>
                                : ProbeDict<DictKeys::Entry>(keys, key, hash);
 }
 
+// Knows only the commonest match. A search for it calls nothing, and so saves no registers.
+template <typename Key>
+struct Hasty {
+  [[nodiscard]] Py_hash_t Hash() const { return hash; }
+  [[nodiscard]] KeyMatch Match(PyObject* stored) const {
+    return key.IsPlainly(stored) ? KeyMatch::kYes : KeyMatch::kUnknown;
+  }
+
+  Key key;
+  Py_hash_t hash;
+};
+
+template <typename Key>
+[[gnu::noinline]] void* ProbeThoroughly(PyObject* table, Key key) {
+  return Probe(table, key);
+}
+
+template <typename Key>
+[[gnu::always_inline]] inline void* ProbeHastilyFirst(PyObject* table, Key key, Py_hash_t hash) {
+  void* entry = Probe(table, Hasty<Key>{key, hash});
+  return entry != Refusal() ? entry : ProbeThoroughly(table, key);
+}
+
 template <typename Entry>
 void* NextDictEntry(DictKeys& keys, int64_t position) {
   for (; position < keys.entry_count; ++position) {
@@ -98,13 +121,18 @@ PyObject* CallWithoutCollecting(PyObject* callee, PyObject* argument) {
 
 }  // namespace
 
-void* FindIntegerKey(PyObject* table, int64_t key) { return Probe(table, IntegerKey{key}); }
+void* FindIntegerKey(PyObject* table, int64_t key) {
+  return ProbeHastilyFirst(table, IntegerKey{key}, IntegerKey{key}.Hash());
+}
 
 void* FindCharacterKey(PyObject* table, int64_t code) {
   return FindObjectKey(table, PyTuple_GET_ITEM(interp::SharedCharacters(), code));
 }
 
-void* FindObjectKey(PyObject* table, PyObject* key) { return Probe(table, ObjectKey{key}); }
+void* FindObjectKey(PyObject* table, PyObject* key) {
+  return ProbeHastilyFirst(table, ObjectKey{key},
+                           PyUnicode_CheckExact(key) ? interp::CachedHashOf(key) : kUnknownHash);
+}
 
 void* FindPairKey(PyObject* table, int64_t first, PyObject* first_object, int64_t second,
                   PyObject* second_object) {
