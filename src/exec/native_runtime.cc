@@ -75,7 +75,7 @@ PyObject* Box(Activation* activation, int64_t type_number) {
   // Python must see a copy, which the exit makes.
   if (activation->lender.loans != nullptr && IsOnLoan(type, activation->words)) return nullptr;
   // Counting the words in general allocates.
-  const bool is_display = type.form == interp::Form::kTuple || type.form == interp::Form::kList;
+  const bool is_display = interp::ShowsItems(type.form);
   const int own_words = is_display ? static_cast<int>(type.has_origin) : 0;
   PyObject** items =
       Objects(activation->words + (is_display || type.items.empty() ? own_words : WordCount(type)));

@@ -75,6 +75,22 @@ inline PyObject* DictOf(PyObject* instance) {
   return dict != nullptr ? *dict : nullptr;
 }
 
+// The indices of the values that are filled, in the order of filling, a byte each and counted
+// from 1. 0 if there are more than eight.
+inline uint64_t PackedInsertionOrder(PyObject** values) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(values);
+  const bool is_inside = kValuesPlace == ValuesPlace::kInside;
+  const uint8_t* header = bytes - offsets::kValuesHeaderSize;
+  const int count = is_inside ? header[offsets::kValuesCount] : bytes[-2];
+  uint64_t packed = 0;
+  for (int i = count; count <= 8 && i-- > 0;) {
+    packed = (packed << 8U) |
+             (1U + (is_inside ? bytes[(header[offsets::kValuesCapacity] * sizeof(PyObject*)) + i]
+                              : bytes[-3 - i]));
+  }
+  return packed;
+}
+
 // Records that an empty value has just been filled, which sets its place in the dict's order.
 inline void NoteInserted(PyObject** values, int64_t index) {
   auto* bytes = reinterpret_cast<uint8_t*>(values);

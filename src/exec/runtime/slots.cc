@@ -1,6 +1,9 @@
 #include "exec/runtime/slots.h"
 
+#include <array>
 #include "exec/runtime/release.h"
+#include "interp/instance_layout.h"
+#include "interp/instances.h"
 #include "interp/kinds.h"
 #include "interp/object_layout.h"
 
@@ -49,6 +52,26 @@ bool StoreBoxedScalar(void* slot, PyObject* scalar) {
 
 void StoreObject(void* slot, PyObject* value) {
   DropReference(std::exchange(*static_cast<PyObject**>(slot), Py_NewRef(value)));
+}
+
+bool OverwriteInstance(void* slot, PyObject* type, int64_t places, bool has_slots, double a,
+                       double b, double c, double d) {
+  PyObject* old = *static_cast<PyObject**>(slot);
+  const auto is_spare = [](PyObject* object, const void* kind) {
+    return object != nullptr && Py_REFCNT(object) == 1 && Py_TYPE(object) == kind;
+  };
+  if (!is_spare(old, type) || interp::IsWeaklyReferenced(old)) return false;
+  PyObject** values = has_slots ? &interp::FieldAt<PyObject*>(old, 8) : interp::ValuesOf(old);
+  if (values == nullptr ||
+      (!has_slots && interp::PackedInsertionOrder(values) != static_cast<uint64_t>(places)))
+    return false;
+  for (int64_t rest = places; rest != 0; rest >>= 8) {
+    if (!is_spare(values[(rest & 0xff) - 1], &PyFloat_Type)) return false;
+  }
+  const std::array reals = {a, b, c, d};
+  for (size_t i = 0; places != 0; places >>= 8)
+    reinterpret_cast<PyFloatObject*>(values[(places & 0xff) - 1])->ob_fval = reals[i++];
+  return true;
 }
 
 }  // namespace seamjit::exec

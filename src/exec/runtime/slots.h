@@ -15,4 +15,10 @@ bool StoreBoxedScalar(void* slot, PyObject* scalar);
 
 void StoreObject(void* slot, PyObject* value);
 
+// Stands for storing a new instance of up to four floats, if the slot holds one like it that
+// nothing else can see. `places` has a byte for each field: its slot's word, or else its shared key
+// plus 1.
+bool OverwriteInstance(void* slot, PyObject* type, int64_t places, bool has_slots, double a,
+                       double b, double c, double d);
+
 }  // namespace seamjit::exec

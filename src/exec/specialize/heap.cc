@@ -1,5 +1,6 @@
 #include "exec/specialize/heap.h"
 
+#include <ranges>
 #include "exec/runtime/slots.h"
 #include "exec/specialize/objects.h"
 #include "exec/specialize/pending.h"
@@ -19,6 +20,43 @@ Id CallRuntime(Tracer& t, Opcode code, const RuntimeFunction& function, Ids argu
       t.Emit(code, std::move(arguments), function.result, function.takes_activation ? 1 : 0, name);
   t.graph.ops[call].keys = std::move(parts);
   return call;
+}
+
+// Whether the slot's old instance could take the place of this one, which is only an operand.
+bool MayOverwrite(const Tracer& t, const Ref& value) {
+  if (!value->Is(Form::kInstance) || value->fields.empty() || value->fields.size() > 4 ||
+      t.slow_path != nullptr)
+    return false;
+  bool is_held = false;
+  t.ForEachHeld([&](const Ref& other) { is_held |= other == value; });
+  // Then it has no field but these.
+  const auto* type = reinterpret_cast<PyTypeObject*>(value->constant);
+  const auto slots = std::ranges::count_if(
+      value->fields, [](const InstanceField& field) { return field.slot_offset != 0; });
+  const int64_t spare = type->tp_basicsize - static_cast<int64_t>(sizeof(PyObject)) - (8 * slots) -
+                        (type->tp_weaklistoffset > 0 ? 8 : 0);
+  const bool has_dict = (type->tp_flags & Py_TPFLAGS_MANAGED_DICT) != 0;
+  return !is_held && spare == 0 && slots == (has_dict ? 0 : std::ssize(value->fields)) &&
+         std::ranges::all_of(value->items,
+                             [](const Ref& item) { return item->IsScalar(Only(kFloat)); });
+}
+
+// As in `body.velocity += pull`, which would otherwise free and allocate an object for each field.
+void OverwriteOrStore(Tracer& t, Id address, const HeapParts& parts, const Ref& instance) {
+  const bool has_slots = instance->fields[0].slot_offset != 0;
+  int64_t places = 0;
+  for (const InstanceField& field : instance->fields | std::views::reverse)
+    places = (places << 8) | (has_slots ? field.slot_offset / 8 : field.index + 1);
+  Ids arguments = {address, t.Constant(instance->constant), t.Int(places), t.Bool(has_slots)};
+  for (const Ref& item : instance->items) arguments.push_back(item->parts[kReal]);
+  arguments.resize(8, t.Float(0));
+  const auto store = [&] {
+    CallWriter(t, SEAMJIT_NATIVE(StoreObject), {address, Box(t, Make(*instance))}, parts);
+    return Ids{};
+  };
+  t.If(
+      CallWriter(t, SEAMJIT_NATIVE(OverwriteInstance), arguments, parts), [] { return Ids{}; },
+      store);
 }
 
 }  // namespace
@@ -91,7 +129,9 @@ void StoreSlot(Tracer& t, Id address, Id owner, const HeapParts& parts, Ref valu
     t.Guard(CallRuntime(t, Opcode::kHeapWrite, writer, std::move(arguments), parts),
             Reason::kResources);
   };
-  if (!in_place) {
+  if (MayOverwrite(t, value)) {
+    OverwriteOrStore(t, address, parts, value);
+  } else if (!in_place) {
     CallWriter(t, SEAMJIT_NATIVE(StoreObject), {address, Box(t, value)}, parts);
   } else if (is_real) {
     const auto class_of = [&](Kind kind) {
