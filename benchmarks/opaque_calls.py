@@ -5,7 +5,9 @@ Run it as `python -m benchmarks.opaque_calls`.
 """
 
 import colorsys
+import math
 import operator
+import threading
 import time
 
 import numpy as np
@@ -36,7 +38,15 @@ def c_function(a, b, out):
 def c_function_with_keywords(a, b, out):
     for i in range(len(a)):
         x = a[i] * SCALE + b[i] * WEIGHTS[i]
-        sorted((), reverse=True)
+        math.isclose(x, 0.5, rel_tol=0.1)
+        out[i] = x
+
+
+def c_method(a, b, out):
+    lock = threading.Lock()
+    for i in range(len(a)):
+        x = a[i] * SCALE + b[i] * WEIGHTS[i]
+        lock.locked()
         out[i] = x
 
 
@@ -76,6 +86,7 @@ def from_a_helper(a, b, out):
 CASES = {
     c_function: no_call,
     c_function_with_keywords: no_call,
+    c_method: no_call,
     python_function: no_call,
     python_function_with_keywords: no_call,
     from_a_helper: helper_with_no_call,

@@ -279,3 +279,17 @@ def test_overlapping_copies_with_unequal_steps(statement):
 def test_a_cast_of_a_broadcast_array_has_numpys_order():
     f = jit_body("a", "return a.astype(np.float32), a + 1")
     assert_compiled(f, np.broadcast_to(np.arange(1.0, 6), (4, 5)))
+
+
+def test_small_launches_follow_changes_of_length_stride_and_data():
+    @jit
+    def f(a, m):
+        total = 0.0
+        for i in range(1, 40):
+            window = a[: i * i : 1 + i // 30]
+            total += window.max() + (1 / window)[-1] + (m[: 5 + i // 20] * i).max(axis=1)[-1]
+        return total
+
+    m = np.arange(70.0).reshape(7, 10)
+    for a in (np.arange(1.0, 1600), np.arange(1.0, 1600), np.arange(-99.0, 1500)):
+        assert_agrees(f, a, m)

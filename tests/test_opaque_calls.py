@@ -9,6 +9,7 @@ import traceback
 import types
 import warnings
 import weakref
+from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
@@ -147,3 +148,42 @@ def test_deleting_items_and_attributes():
 
     for n, key in [(3, 0), (12, 0), (3, 8)]:
         assert_agrees(f, n, key)
+
+
+def test_c_methods_dates_and_tuple_results():
+    @seamjit.jit
+    def f(moments, lock, n):
+        total = 0.0
+        for moment in moments:
+            whole, part = operator.call(divmod, moment.microsecond + n, 7)
+            total += moment.year + moment.month * moment.day - moment.hour + moment.weekday()
+            total += (moment - moments[0]).days + whole * part + lock.locked()
+        lock.release()
+        return total
+
+    moments = [datetime(2020, 1, 1) + timedelta(days=i * 41.37, microseconds=i) for i in range(60)]
+    for n in (1, 1, 1, 2.5):
+        results = []
+        for function in (f, f.__wrapped__):
+            lock = threading.Lock()
+            lock.acquire()
+            results.append(function(moments, lock, n))
+        assert results[0] == results[1]
+    assert f.stats().native_entries
+    with pytest.raises(RuntimeError, match="unlocked"):
+        f(moments, threading.Lock(), 1)
+
+
+def test_an_argument_reshaped_after_many_quiet_calls():
+    def f(a, callback):
+        total = 0.0
+        for i in range(100):
+            callback(a, i)
+            total += a[1].sum() + len(a)
+        return total
+
+    reshape = in_a_library("lambda a, i: i == 80 and setattr(a, 'shape', (6, 2))")
+    jitted = seamjit.jit(f)
+    for _ in range(3):
+        a, b = np.arange(12.0).reshape(2, 6).copy(), np.arange(12.0).reshape(2, 6).copy()
+        assert jitted(a, reshape) == f(b, reshape)

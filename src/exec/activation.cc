@@ -17,10 +17,6 @@ bool HoldsArray(const interp::ValueType& type) {
   return interp::ViewsMemory(type.form) || std::ranges::any_of(type.items, HoldsArray);
 }
 
-bool HoldsRecords(const interp::ValueType& type) {
-  return interp::IsStructured(type.form) || std::ranges::any_of(type.items, HoldsRecords);
-}
-
 bool HasSameWords(const Input& input, PyObject* value, const Word* inputs) {
   // Starting from a copy keeps the unwritten half of a float32's word equal.
   const Word* before = inputs + input.first_word;
@@ -57,10 +53,10 @@ void Activation::CheckEachInput(bool with_headers) {
       !std::has_single_bit(static_cast<uint64_t>(input_checks)))
     return;
   // No word shows that a record's fields have been renamed.
-  if (std::ranges::any_of(spec.inputs, HoldsRecords, &Input::type)) return;
+  if (std::ranges::any_of(spec.inputs, interp::HoldsRecords, &Input::type)) return;
   witnesses = std::make_unique<Witnesses>();
   witnesses->Take(spec.inputs, input_values);
-  witnessed_thread = PyThreadState_Get();
+  python = PyThreadState_Get();
 }
 
 bool Activation::Serve(int site_number) {

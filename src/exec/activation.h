@@ -8,6 +8,7 @@
 #include "exec/gil_state.h"
 #include "exec/loans.h"
 #include "exec/region_spec.h"
+#include "exec/runtime/header_watch.h"
 #include "exec/thread_state.h"
 #include "exec/witnesses.h"
 #include "interp/boxing.h"
@@ -51,9 +52,10 @@ struct Activation : NativeContext {
   // Sets `stale` if an input has changed. Array headers can only change when a script runs.
   void CheckInputs(bool with_headers) {
     special_errors_are_ignored = false;
-    if (!witnesses || !witnesses->Agree(*witnessed_thread)) CheckEachInput(with_headers);
+    if (!witnesses || !witnesses->Agree(*python)) CheckEachInput(with_headers);
   }
   void CheckEachInput(bool with_headers);
+  PyThreadState& Python() { return *(python != nullptr ? python : python = PyThreadState_Get()); }
   // Lets signals and other threads run. False if machine code must then exit.
   bool Serve(int site);
   // Array kernels spend no fuel, so they do that themselves once they have done as much work.
@@ -75,10 +77,11 @@ struct Activation : NativeContext {
   std::vector<int> call_sites;           // Of the native calls in progress.
   int call_depth = 0;                    // The Python frames that they stand for.
   std::vector<PyObject*> caller_arrays;  // Whose headers they hold. Each call's start with a null.
-  std::vector<int64_t> array_headers;
+  HeaderWatch headers;
+  int lasting_watch = ir::kNone;  // What `headers` holds. See OpaqueCall.
   // Taken once the inputs have been checked often enough to repay that. Freed under the GIL.
   std::unique_ptr<Witnesses> witnesses;
-  const PyThreadState* witnessed_thread = nullptr;
+  PyThreadState* python = nullptr;
   int64_t input_checks = 0;
   interp::FormerDtypes former_dtypes;  // For the exit that follows.
   int64_t array_work = 0;              // Since interrupts were last served.

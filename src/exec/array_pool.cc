@@ -93,6 +93,8 @@ bool TryRecycle(PyObject* object) {
   return true;
 }
 
-void TrimArrayPool() { FreeLarge(INT64_MAX); }
+void TrimArrayPool() {
+  if (large_count > 0) FreeLarge(INT64_MAX);
+}
 
 }  // namespace seamjit::exec

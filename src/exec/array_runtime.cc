@@ -2,6 +2,7 @@
 
 #include "exec/array_pool.h"
 #include "exec/fusion/launch.h"
+#include "exec/fusion/quick_launch.h"
 
 namespace seamjit::exec {
 namespace {
@@ -27,6 +28,10 @@ void Warn(const Site& site, const fusion::Node& node, int errors) {
 }
 
 bool LaunchAndReport(Activation* activation, fusion::FusedLoop& loop, Word* words) {
+  if (const int64_t work = fusion::TryQuickLaunch(loop, words)) {
+    activation->array_work += work;
+    return true;
+  }
   const RegionSpec& spec = activation->spec;
   fusion::Outcome outcome;
   fusion::Launch(loop, words, outcome);

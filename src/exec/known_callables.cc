@@ -43,7 +43,7 @@ void LoadKnownCallables() {
   }
   const py::handle dispatcher_type = py::type::handle_of(py::module_::import("numpy").attr("dot"));
   for (const std::string module :
-       {"builtins", "math", "numpy", "numpy.linalg", "_heapq", "_bisect"}) {
+       {"builtins", "math", "cmath", "time", "numpy", "numpy.linalg", "_heapq", "_bisect"}) {
     const py::dict members = py::module_::import(module.c_str()).attr("__dict__");
     for (const auto [key, value] : members) {
       const py::object name = GenuineName(value, module, dispatcher_type);

@@ -12,24 +12,18 @@
 #include "exec/array_pool.h"
 #include "exec/array_runtime.h"
 #include "exec/foreign_runtime.h"
-#include "exec/generic_op.h"
-#include "exec/runtime/ctypes_functions.h"
-#include "exec/runtime/header_watch.h"
+#include "exec/runtime/fallbacks.h"
 #include "exec/runtime/number_theory.h"
+#include "exec/runtime/numbers.h"
 #include "exec/runtime/release.h"
 #include "exec/settings.h"
 #include "exec/switch_dispatch.h"
-#include "exec/temporary_reuse.h"
 #include "interp/boxing.h"
-#include "interp/linked_frames.h"
 #include "interp/object_layout.h"
 #include "interp/unboxing.h"
 
 namespace seamjit::exec {
 namespace {
-
-// Deeper callers than this get no frame of their own while a fallback runs.
-constexpr size_t kMaxCallerFrames = 16;
 
 PyObject** Objects(Word* words) { return reinterpret_cast<PyObject**>(words); }
 
@@ -70,8 +64,10 @@ void HoldGil(Activation* activation, int64_t /*unused*/) { activation->HoldGil()
 
 PyObject* Box(Activation* activation, int64_t type_number) {
   const interp::ValueType& type = activation->spec.types[type_number];
-  if (type.form == interp::Form::kScalar)
+  if (type.form == interp::Form::kScalar) {
+    if (PyObject* number = BoxCommonNumber(type.kinds, activation->words)) return number;
     return OrNoError(interp::Box(type, activation->words, {}));
+  }
   // Python must see a copy, which the exit makes.
   if (activation->lender.loans != nullptr && IsOnLoan(type, activation->words)) return nullptr;
   // Counting the words in general allocates.
@@ -91,90 +87,6 @@ bool Unbox(Activation* activation, int64_t type_number) {
   }
   unboxer.Commit();
   return true;
-}
-
-// Fills `frames` from its end, and returns the filled part.
-interp::Operands CallerFrames(const Activation& activation, const Site& site,
-                              std::span<PyObject*> frames) {
-  size_t first = frames.size();
-  const auto add_chain = [&](int caller) {
-    for (; caller != ir::kNone && first > 0; caller = activation.spec.sites[caller].caller) {
-      const Site& call = activation.spec.sites[caller];
-      if (PyObject* frame = call.unit->runtime.FrameAt(call.step().op)) {
-        frames[--first] = frame;
-      } else {
-        PyErr_Clear();
-      }
-    }
-  };
-  add_chain(site.caller);
-  for (size_t i = activation.call_sites.size(); i > 0 && first > 0; --i) {
-    add_chain(activation.call_sites[i - 1]);
-  }
-  return frames.subspan(first);
-}
-
-// The words are the op's operands, then the arrays whose headers machine code holds, then a null.
-PyObject* Execute(Activation* activation, int64_t site_number) {
-  const Site& site = activation->spec.sites[site_number];
-  const Step& step = site.step();
-  const interp::Operands operands(Objects(activation->words), step.operands.size());
-  // An interrupt may have stopped the native form of this op.
-  if (activation->stale && PyErr_Occurred() != nullptr) return nullptr;
-  if (activation->thread.doomed != nullptr) FinaliseDoomed();
-  PyObject* result = TryWithoutFrame(*site.unit, step, operands);
-  const bool needs_frame = result == nullptr;
-  if (needs_frame) {
-    PyObject* const* arrays = operands.data() + operands.size();
-
-    TrimArrayPool();
-    RecordHeaders(*activation, arrays);
-    std::array<PyObject*, kMaxCallerFrames> frames;
-    int reused =
-        step.code == ir::Opcode::kPyBinary ? ReusedOperand(*site.unit, step, operands) : ir::kNone;
-    if (reused != ir::kNone && site.is_held_elsewhere[reused]) reused = ir::kNone;
-    result = reused != ir::kNone ? RunInPlace(*site.unit, step, operands, reused)
-                                 : RunUnderFrame(*site.unit, step, operands,
-                                                 CallerFrames(*activation, site, frames));
-    activation->stale |= result == nullptr || !HeadersAreAsRecorded(*activation, arrays);
-    if (!activation->stale) activation->former_dtypes.clear();
-  }
-  activation->CheckInputs(needs_frame);
-  return result;
-}
-
-// The words are the callee, its signature and its arguments, and then arrays as for Execute.
-bool CallC(Activation* activation, int64_t site_number) {
-  const Site& site = activation->spec.sites[site_number];
-  Word* words = activation->words;
-  const int64_t signature = words[1].integer;
-  PyObject* const* arrays = Objects(words + 2 + CParameterCount(signature));
-  RecordHeaders(*activation, arrays);
-  {
-    // For a callback to find above it.
-    interp::LinkedFrames frames(*PyThreadState_Get());
-    std::array<PyObject*, kMaxCallerFrames> room;
-    const interp::Operands callers = CallerFrames(*activation, site, room);
-    const auto push = [&](PyObject* frame) { return frames.Push(frame); };
-    if (frames.CanLink(callers.size() + 1) &&
-        !(std::ranges::all_of(callers, push) && push(site.unit->runtime.FrameAt(site.step().op)))) {
-      PyErr_Clear();
-    }
-    words[0] = CallCFunction(Objects(words)[0], signature, words + 2);
-  }
-  if (activation->thread.doomed != nullptr) FinaliseDoomed();
-  activation->stale |= !HeadersAreAsRecorded(*activation, arrays);
-  if (!activation->stale) activation->former_dtypes.clear();
-  activation->CheckInputs(true);
-  return !activation->stale;
-}
-
-PyObject* RunHarmless(Activation* activation, int64_t site_number) {
-  const Site& site = activation->spec.sites[site_number];
-  const Step& step = site.step();
-  const NoCollection no_collection;
-  return site.unit->runtime.TryHarmless(step.op,
-                                        {Objects(activation->words), step.operands.size()});
 }
 
 // Calls a builtin that neither changes anything nor reaches user code. CPython repeats a failure.
@@ -282,7 +194,8 @@ std::span<const Symbol> RuntimeSymbols() {
       {"seamjit_rt_execute", Address(Execute)},
       {"seamjit_rt_pure", Address(CallPure)},
       {"seamjit_rt_call_c", Address(CallC)},
-      {"seamjit_rt_harmless", Address(RunHarmless)},
+      {"seamjit_rt_harmless", Address(ExecuteHarmless)},
+      {"seamjit_rt_call", Address(CallOpaquely)},
       {"seamjit_rt_is_fresh", Address(IsFresh)},
       {"seamjit_rt_is_spare", Address(IsSpare)},
       {"seamjit_rt_enter_call", Address(EnterCall)},

@@ -61,6 +61,22 @@ struct ForeignCall {
   int site;
 };
 
+// A call that has gone to CPython every time of late.
+struct OpaqueCall {
+  int site = ir::kNone;
+  Feedback* feedback = nullptr;
+  Stats* stats = nullptr;
+  PyObject* keywords = nullptr;
+  std::vector<PyObject*> frames = {};  // Outermost first.
+  size_t frame_count = 0;
+  bool passes_receiver = false;  // The callee is a method's descriptor, and its object comes next.
+  size_t operand_count = 0;
+  size_t positional_count = 0;
+  std::vector<ir::ValueId> arrays = {};
+  // Calls with the same number watch the same arrays throughout, so one record of them serves.
+  int lasting_watch = ir::kNone;
+};
+
 struct RegionSpec {
   std::vector<ir::Graph> graphs;  // The region itself, then the recursive functions that it calls.
   std::vector<std::vector<ResumePoint>> resume_points;  // By graph, then snapshot.
@@ -74,6 +90,7 @@ struct RegionSpec {
   std::vector<Symbol> symbols = {RuntimeSymbols().begin(), RuntimeSymbols().end()};
   std::vector<UfuncLoop> ufunc_loops;
   std::vector<ForeignCall> foreign_calls;
+  std::vector<OpaqueCall> opaque_calls;
   const ForeignType* foreign_result = nullptr;  // Of a function that C++ calls directly.
   std::vector<ArrayKernel> kernels;
   std::vector<std::shared_ptr<fusion::FusedLoop>> fused_loops;

@@ -44,21 +44,11 @@ class LinkedFrames {
   // False, with an exception set, if `function` is null or memory has run out.
   bool Push(PyObject* function) {
     if (function == nullptr) return false;
-    if (PyMethod_Check(function))
-      return Push(PyMethod_GET_FUNCTION(function)) && Push(PyMethod_GET_SELF(function));
-    PyObject*& spare = reinterpret_cast<PyFunctionObject*>(function)->func_doc;
-    PyObject* object = spare != nullptr && PyFrame_Check(spare) ? std::exchange(spare, nullptr)
-                                                                : NewFrame(function);
-    if (object == nullptr) return false;
-    InterpreterFrame* frame = reinterpret_cast<FrameObject*>(object)->frame;
-    frame->frame_object = Py_NewRef(object);
-    frame->previous = CurrentFrame(thread_);
-    SetCurrentFrame(thread_, frame);
-    --FramesLeft(thread_);
-    links_[count_++] = {object, &spare};
-    return true;
+    for (; PyMethod_Check(function); function = PyMethod_GET_SELF(function)) {
+      if (!PushOne(PyMethod_GET_FUNCTION(function))) return false;
+    }
+    return PushOne(function);
   }
-
   // Names that many of the innermost frames in the traceback of the exception that is set.
   void AddToTraceback(size_t count) const {
     for (size_t i = 1; i <= count; ++i) {
@@ -76,7 +66,21 @@ class LinkedFrames {
   // A frame that Python has kept must go on knowing its caller.
   static void KeepCaller(PyObject* object);
 
-  void Pop() {
+  [[gnu::always_inline]] bool PushOne(PyObject* function) {
+    PyObject*& spare = reinterpret_cast<PyFunctionObject*>(function)->func_doc;
+    PyObject* object = spare != nullptr && PyFrame_Check(spare) ? std::exchange(spare, nullptr)
+                                                                : NewFrame(function);
+    if (object == nullptr) return false;
+    InterpreterFrame* frame = reinterpret_cast<FrameObject*>(object)->frame;
+    frame->frame_object = Py_NewRef(object);
+    frame->previous = CurrentFrame(thread_);
+    SetCurrentFrame(thread_, frame);
+    --FramesLeft(thread_);
+    links_[count_++] = {object, &spare};
+    return true;
+  }
+
+  [[gnu::always_inline]] void Pop() {
     const auto [object, spare] = links_[--count_];
     const bool is_kept = Py_REFCNT(object) > 2;
     if (is_kept) KeepCaller(object);

@@ -37,6 +37,9 @@ class PyExecuteRuntime {
     return caller != nullptr ? caller : MakeFrameAt(op);
   }
 
+  // Of a call: a borrowed tuple, or null.
+  [[nodiscard]] PyObject* KeywordsOf(ir::ValueId op) const { return sites_[op].name.ptr(); }
+
   int Traverse(visitproc visit, void* arg) const;
 
  private:

@@ -123,6 +123,10 @@ int WordCount(const TypeHead& type) {
   return count;
 }
 
+bool HoldsRecords(const ValueType& type) {
+  return IsStructured(type.form) || std::ranges::any_of(type.items, HoldsRecords);
+}
+
 int ItemSize(const TypeHead& type) {
   return IsStructured(type.form) ? static_cast<int>(PyDataType_ELSIZE(RecordDtype(type)))
                                  : InfoOf(type.dtype()).size;

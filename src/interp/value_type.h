@@ -112,6 +112,7 @@ std::vector<ir::Type> PartTypes(const TypeHead& type);
 int WordsFor(ir::Type part);
 int WordCount(const TypeHead& type);
 
+bool HoldsRecords(const ValueType& type);
 // Of one element of a value that views memory.
 int ItemSize(const TypeHead& type);
 // A power of two that divides the address of every record.

@@ -74,6 +74,17 @@ struct Tile {
 // False if there may have been an error.
 using Kernel = bool (*)(const Tile*);
 
+// See quick_launch.h.
+struct QuickLaunch {
+  Kernel kernel = nullptr;
+  std::vector<int64_t> header;  // The extents, then each array's strides.
+  std::vector<Tile::Array> arrays;
+  int64_t rows = 0;
+  int64_t length = 0;
+  int64_t longest = 0;  // A loop with one axis may have any length up to this.
+  bool gives_scalar = false;
+};
+
 struct FusedLoop {
   int rank = 0;
   std::vector<Node> nodes;
@@ -102,6 +113,9 @@ struct FusedLoop {
 
   // What running it has needed so far.
   bool needs_precision = false;
+  Variant latest_variant;
+  Kernel latest_kernel = nullptr;
+  QuickLaunch quick;
   std::map<Variant, std::shared_ptr<MachineCode>> kernels;
   std::unique_ptr<FusedLoop> combiner;  // Reduces partial results.
 };

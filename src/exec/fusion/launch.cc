@@ -7,6 +7,7 @@
 #include "exec/faults.h"
 #include "exec/fusion/element_text.h"
 #include "exec/fusion/inner_loops.h"
+#include "exec/fusion/quick_launch.h"
 #include "exec/fusion/sweep.h"
 #include "interp/error_state.h"
 
@@ -217,6 +218,7 @@ void Launch(FusedLoop& loop, interp::Word* words, Outcome& outcome) {
       DropIgnoredErrors(loop, outcome);
       outcome.done = !outcome.has_errors && (loop.ufunc == nullptr || PyErr_Occurred() == nullptr);
       if (!outcome.done) PyErr_Clear();
+      RememberLaunch(loop, words, space);
     }
   });
   words[0] = total;

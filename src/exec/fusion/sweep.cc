@@ -53,10 +53,13 @@ Kernel KernelFor(const Sweep& sweep, const Space& space, bool is_precise) {
     if (loop.kernels.size() >= kMaxFixedVariants && !loop.kernels.contains(variant))
       variant.fixed_length = 0;
   }
+  if (loop.latest_kernel != nullptr && loop.latest_variant == variant) return loop.latest_kernel;
   auto found = loop.kernels.find(variant);
   if (found == loop.kernels.end())
     found = loop.kernels.emplace(variant, CompileKernel(KernelText(loop, variant))).first;
-  return reinterpret_cast<Kernel>(reinterpret_cast<void*>(found->second->entry()));
+  loop.latest_variant = variant;
+  return loop.latest_kernel =
+             reinterpret_cast<Kernel>(reinterpret_cast<void*>(found->second->entry()));
 }
 
 void RunUfuncRows(const FusedLoop& loop, const Tile& tile) {

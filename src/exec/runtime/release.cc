@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "exec/array_pool.h"
+#include "exec/runtime/numbers.h"
 #include "exec/thread_state.h"
 #include "interp/instances.h"
 #include "interp/kinds.h"
@@ -101,6 +102,7 @@ void TearDown(PyObject* object, int depth) {
     Py_DECREF(object);
     return;
   }
+
   if (TryRecycle(object)) return;
   Survivors survivors;
   void*& doomed = ThisThread().doomed;
@@ -115,7 +117,9 @@ void TearDown(PyObject* object, int depth) {
 
 }  // namespace
 
-void DropLastReference(PyObject* object) { TearDown(object, 0); }
+void DropLastReference(PyObject* object) {
+  if (!TryFreeCommonNumber(object)) TearDown(object, 0);
+}
 
 bool FinaliseDoomed() {
   if (ThisThread().doomed == nullptr) return false;

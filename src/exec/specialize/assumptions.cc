@@ -57,6 +57,11 @@ bool IsFunctionTable(PyObject* object) {
                      [](PyObject* item) { return PyFunction_Check(item); });
 }
 
+bool IsModuleFunction(PyObject* object) {
+  PyObject* self = PyCFunction_Check(object) ? PyCFunction_GET_SELF(object) : nullptr;
+  return self != nullptr && PyModule_CheckExact(self);
+}
+
 bool IsRebound(Tracer& t, const std::string& name) {
   return t.knowledge.stored_names.contains(name);
 }
@@ -97,7 +102,8 @@ Ref Assume(Tracer& t, const Value* parent, Path path) {
   }
   ValueType type = interp::TypeOf(sample.ptr());
   const bool leads_on = PyFunction_Check(sample.ptr()) || PyCell_Check(sample.ptr()) ||
-                        IsJitFunction(sample.ptr()) || IsFunctionTable(sample.ptr());
+                        IsModuleFunction(sample.ptr()) || IsJitFunction(sample.ptr()) ||
+                        IsFunctionTable(sample.ptr());
   // Holding any other object for the whole run would put off its finaliser.
   if (type.form == Form::kObject && !leads_on) return nullptr;
   if (const auto seen = t.feedback().ResultType(); seen && seen->form == type.form &&

@@ -25,13 +25,25 @@ std::string NameOfDescriptor(PyObject* descriptor) {
          reinterpret_cast<PyMethodDescrObject*>(descriptor)->d_method->ml_name;
 }
 
-// The same, if it has a native form and nothing can ever hide it.
-PyObject* NativeDescriptor(PyTypeObject* type, PyObject* name) {
+// The same, if nothing can ever hide it.
+PyObject* FixedDescriptor(PyTypeObject* type, PyObject* name) {
   PyObject* descriptor = MethodDescriptor(type, name);
   const bool is_fixed = descriptor != nullptr && type->tp_dictoffset == 0 &&
                         PyType_HasFeature(type, Py_TPFLAGS_IMMUTABLETYPE) != 0 &&
                         type->tp_getattro == PyObject_GenericGetAttr;
-  return is_fixed && HasLowering(NameOfDescriptor(descriptor)) ? descriptor : nullptr;
+  return is_fixed ? descriptor : nullptr;
+}
+
+PyObject* NativeDescriptor(PyTypeObject* type, PyObject* name) {
+  PyObject* descriptor = FixedDescriptor(type, name);
+  return descriptor != nullptr && HasLowering(NameOfDescriptor(descriptor)) ? descriptor : nullptr;
+}
+
+// Of an object that has no native form.
+PyObject* OpaqueDescriptor(const Value& receiver, PyObject* name) {
+  return receiver.Is(Form::kObject) && !receiver.IsExactly(PyArray_Type)
+             ? FixedDescriptor(TypeOfReceiver(receiver), name)
+             : nullptr;
 }
 
 }  // namespace
@@ -40,7 +52,8 @@ Ref BuiltinMethod(Tracer& t, const Ref& receiver, const std::string& name) {
   PyTypeObject* type = TypeOfReceiver(*receiver);
   if (type == nullptr) return nullptr;
   PyObject* interned = Intern(t, name);
-  return NativeDescriptor(type, interned) != nullptr
+  return NativeDescriptor(type, interned) != nullptr ||
+                 OpaqueDescriptor(*receiver, interned) != nullptr
              ? MakeGroup(Form::kMethod, {receiver}, interned)
              : nullptr;
 }
@@ -71,8 +84,16 @@ void RecogniseBoundMethod(Tracer& t) {
             {MakeObject(self, reinterpret_cast<PyObject*>(seen.receiver))}});
 }
 
+PyObject* UnboundDescriptor(const Value& callee) {
+  return callee.Is(Form::kMethod) && !callee.has_origin
+             ? OpaqueDescriptor(*callee.items[0], callee.constant)
+             : nullptr;
+}
+
 std::string NameOfMethod(const Value& method) {
   if (!PyUnicode_CheckExact(method.constant)) return "";
+  if (PyObject* descriptor = OpaqueDescriptor(*method.items[0], method.constant))
+    return NameOfDescriptor(descriptor);
   if (PyObject* descriptor = MethodDescriptor(TypeOfReceiver(*method.items[0]), method.constant)) {
     if (std::string name = NameOfDescriptor(descriptor); HasLowering(name)) return name;
   }

@@ -14,4 +14,7 @@ void RecogniseBoundMethod(Tracer& t);
 // A kMethod's key in the table.
 std::string NameOfMethod(const Value& method);
 
+// Null unless the callee is a C method that has not been bound to its object.
+PyObject* UnboundDescriptor(const Value& callee);
+
 }  // namespace seamjit::exec::specialize

@@ -205,6 +205,13 @@ LoweringTable MakeTable() {
   for (const Kind dtype : Members(kNumPyKinds)) {
     table[std::string("numpy.") + (dtype == kNpBool ? "bool" : InfoOf(dtype).name)] = Cast(dtype);
   }
+  // Reading a clock again after an exit does no harm.
+  for (const std::string clock : {"time", "perf_counter", "monotonic", "process_time"}) {
+    table["time." + clock] =
+        table["time." + clock + "_ns"] = [](Tracer& t, const Arguments& arguments) {
+          return arguments.ArePositional(0, 0) ? CallPure(t, arguments) : nullptr;
+        };
+  }
   AddMathFunctions(table);
   AddNorms(table);
   AddClassBuiltins(table);
@@ -277,6 +284,10 @@ Ref CallBuiltin(Tracer& t, const std::vector<std::string>& keywords) {
   if (const ForeignFunction* foreign = ForeignFunction::Of(callee->constant)) {
     return CallForeign(t, *foreign, arguments);
   }
+  if (name.starts_with("cmath.") && std::ranges::all_of(arguments.values, [](const Ref& value) {
+        return value->IsScalar(kNumbers);
+      }))
+    return CallPure(t, arguments);
   if (name.starts_with("math.")) return CallOtherMathFunction(t, arguments);
   if (name.starts_with("numpy.") && PyObject_TypeCheck(callee->constant, &PyUFunc_Type) != 0) {
     return CallUfunc(t, reinterpret_cast<PyUFuncObject*>(callee->constant), arguments);

@@ -107,7 +107,9 @@ bool Inline(Tracer& t, Unit& unit, const Value& function, Refs parameters) {
   t.state.operands.clear();
   const bool returns = Walker(t).Run();
   t.site = site;
-  if (t.spec.gain < gain_before && settings.warmup != 0 && !unit.program.strict) {
+  // Leaving the helper to CPython has its price too.
+  if (t.spec.gain + (100 * t.feedback().runs) < gain_before && settings.warmup != 0 &&
+      !unit.program.strict) {
     t.knowledge.Note(t.knowledge.generic_sites, site);
   }
   t.spec.gain += 30 * t.feedback().runs;

@@ -24,6 +24,7 @@
 #include "exec/specialize/list_ops.h"
 #include "exec/specialize/merge.h"
 #include "exec/specialize/objects.h"
+#include "exec/specialize/opaque_calls.h"
 #include "exec/specialize/products.h"
 #include "exec/specialize/queue_ops.h"
 #include "exec/specialize/random_draws.h"
@@ -55,7 +56,7 @@ int64_t OpaqueLoss(const Tracer& t, bool needed_frame) {
   const auto is_unboxed = [](const Ref& operand) {
     return !operand->Is(Form::kObject) && !operand->boxed && operand->literal == nullptr;
   };
-  return (needed_frame ? 20 + (10 * std::ssize(t.state.frames)) : 0) + 15 +
+  return (needed_frame ? 40 + (10 * std::ssize(t.state.frames)) : 0) + 15 +
          (15 * std::ranges::count_if(t.state.operands, is_unboxed));
 }
 
@@ -198,6 +199,16 @@ bool MayGiveUnbound(Opcode code) {
          code == Opcode::kCellPeek;
 }
 
+Id EmitGeneric(Tracer& t, const Step& step) {
+  if (const Id result = EmitOpaqueCall(t, step); result != kNone) return result;
+  Ids words = BoxOperands(t);
+  for (size_t i = 0; step.code == Opcode::kPyBinary && i < words.size(); ++i) {
+    t.knowledge.sites[t.site].is_held_elsewhere[i] |= IsHeld(t, words[i]);
+  }
+  std::ranges::copy(WatchedArrays(t), std::back_inserter(words));
+  return t.Emit(Opcode::kRunGeneric, words, Type::kVoid, t.site);
+}
+
 Ref Opaque(Tracer& t, const Step& step) {
   if (t.feedback().runs == 0) {
     t.Leave(Reason::kUnreached);
@@ -206,12 +217,7 @@ Ref Opaque(Tracer& t, const Step& step) {
   if (Ref result = RunHarmless(t, step)) return result;
   t.knowledge.Note(t.knowledge.graphs_that_run_python, t.graph_number);
   t.Settle();
-  Ids words = BoxOperands(t);
-  for (size_t i = 0; step.code == Opcode::kPyBinary && i < words.size(); ++i) {
-    t.knowledge.sites[t.site].is_held_elsewhere[i] |= IsHeld(t, words[i]);
-  }
-  std::ranges::copy(WatchedArrays(t), std::back_inserter(words));
-  const Id object = t.Emit(Opcode::kRunGeneric, words, Type::kVoid, t.site);
+  const Id object = EmitGeneric(t, step);
   Ref result = Make({{.maybe_unbound = MayGiveUnbound(step.code)}, {object}});
   t.GuardAfterOp(result, t.Emit(Opcode::kIsFresh, {}));
   if (step.result == kNone) return Dead();

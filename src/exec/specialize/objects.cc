@@ -90,6 +90,20 @@ Ref UnboxArrayInline(Tracer& t, Id object, const ValueType& type) {
   return array;
 }
 
+Ref UnboxNumbersInline(Tracer& t, Id tuple, const ValueType& type) {
+  t.Guard(HasType(t, tuple, &PyTuple_Type), Reason::kType);
+  t.Guard(
+      t.Eq(LoadField(t, tuple, offsets::kSize, Type::kI64, "i64"), t.Int(std::ssize(type.items))),
+      Reason::kType);
+  Value numbers{type, {tuple}};
+  for (const ValueType& item : type.items) {
+    const int64_t offset = offsets::kTupleItems + (8 * std::ssize(numbers.items));
+    numbers.items.push_back(
+        UnboxInline(t, {LoadField(t, tuple, offset, Type::kPtr), tuple}, item.kinds));
+  }
+  return Make(std::move(numbers));
+}
+
 bool HoldsObject(Tracer& t, const Value& value) {
   if (ViewsMemory(value.form)) {
     return t.KnownInt(value.parts[kIsOwner]) != 0 &&
@@ -233,6 +247,10 @@ Ref Unbox(Tracer& t, const Ref& value, const ValueType& seen) {
     return Make(std::move(typed));
   }
   if (UnboxesInline(t, seen)) return UnboxInline(t, {t.PointerTo(object), object}, seen.kinds);
+  const auto is_inline = [&](const ValueType& item) { return UnboxesInline(t, item); };
+  if (seen.form == Form::kTuple && seen.constant == nullptr && seen.boxed &&
+      std::ranges::all_of(seen.items, is_inline))
+    return UnboxNumbersInline(t, object, seen);
   if (seen.form == Form::kArray && seen.paces.empty() && !t.Failed(Reason::kType))
     return UnboxArrayInline(t, object, seen);
   t.Guard(t.Emit(Opcode::kUnbox, {object}, Type::kVoid, t.TypeNumber(seen)), Reason::kType);
@@ -283,7 +301,9 @@ void DropObjects(Tracer& t, const Ref& value) {
     const bool heap_holds_it =
         t.state.checkpoint && t.state.checkpoint->serial == part->loaded_under;
     if (heap_holds_it || ir::HasEffect(source, ir::kBorrowed) || IsHeld(t, part->object())) return;
-    const bool came_from_python = source.code == Opcode::kRunGeneric && part->constant == nullptr;
+    const bool came_from_python =
+        (source.code == Opcode::kRunGeneric || source.code == Opcode::kCallOpaque) &&
+        part->constant == nullptr;
     if (t.state.checkpoint) t.Settle();
     t.Emit(Opcode::kKeep, {part->object()});
     t.NoteEffect();

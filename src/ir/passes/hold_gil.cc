@@ -34,7 +34,7 @@ void WithdrawOffers(Graph& graph, const Cfg& cfg) {
         if (reaches && op.code == Opcode::kSafepoint) op.number = 0;
         if (reaches && op.code == Opcode::kGilFree) ops.erase(ops.begin() + std::ptrdiff_t(i));
         reaches |= NeedsGil(op) && HasEffect(op, Reads(kHeap) | Writes(kHeap));
-        reaches &= op.code != Opcode::kRunGeneric;
+        reaches &= op.code != Opcode::kRunGeneric && op.code != Opcode::kCallOpaque;
       }
       changed |= reaches != reaches_heap[block];
       reaches_heap[block] = reaches;
