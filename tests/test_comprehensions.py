@@ -13,6 +13,9 @@ import pytest
 import seamjit
 from tests.support.checks import assert_agrees, assert_compiled, assert_native
 
+# From Python 3.14, a generator that `sum` consumes is left to CPython.
+assert_native_sum = assert_native if sys.version_info < (3, 14) else assert_agrees
+
 
 def chain(n, stop=1):
     while n != stop:
@@ -94,8 +97,8 @@ def generators(n):
 
 
 def test_native():
-    assert_native(seamjit.jit(reductions), np.linspace(0, 9, 12), 12)
-    assert_native(seamjit.jit(generators), 30)
+    assert_native_sum(seamjit.jit(reductions), np.linspace(0, 9, 12), 12)
+    assert_native_sum(seamjit.jit(generators), 30)
 
 
 class Grid:
@@ -124,7 +127,7 @@ def test_methods_and_enumerate():
             total += sum(grid.neighbours(i, 2))
         return total
 
-    assert_native(f, Grid(9))
+    assert_native_sum(f, Grid(9))
     borrower = Grid(9)
     borrower.neighbours = Grid(4).neighbours
     assert f(borrower) == f.__wrapped__(borrower)
@@ -194,7 +197,7 @@ def test_closure_and_shadowing():
     def f(n):
         return sum(x * y for x in range(n)) + x
 
-    assert_native(f, 9)
+    assert_native_sum(f, 9)
 
 
 @pytest.mark.parametrize(
@@ -301,7 +304,10 @@ def test_replaced_builtin_gets_a_live_generator(monkeypatch):
 def test_changed_generator(monkeypatch):
     @seamjit.jit
     def f(n):
-        return sum(chain(n))
+        total = 0
+        for item in chain(n):
+            total += item
+        return total
 
     def other(n, stop):
         yield n + stop

@@ -438,3 +438,25 @@ def test_a_dropped_class_is_freed_with_its_function():
     alive = make()
     gc.collect()
     assert alive() is None
+
+
+def test_a_tuple_frees_its_last_item_first():
+    log = []
+
+    class Mortal:
+        def __init__(self, name):
+            self.name = name
+
+        def __del__(self):
+            log.append(self.name)
+
+    @jit
+    def f():
+        for item in (Mortal(1), Mortal(2), Mortal(3)):
+            item = None
+        return item
+
+    for _ in range(5):
+        log.clear()
+        f()
+        assert log == [3, 2, 1]

@@ -11,7 +11,8 @@ namespace {
 PyObject* LookUp(const Input& input, PyObject* dict, PyObject* builtins) {
   const uint64_t version = interp::VersionOf(dict);
   const uint64_t builtins_version = builtins != nullptr ? interp::VersionOf(builtins) : 0;
-  if (version == 0 || version != input.dict_version || builtins_version != input.builtins_version) {
+  if (version == 0 || (builtins != nullptr && builtins_version == 0) ||
+      version != input.dict_version || builtins_version != input.builtins_version) {
     input.found = PyDict_GetItem(dict, input.path.name);
     if (input.found == nullptr && builtins != nullptr) {
       input.found = PyDict_GetItem(builtins, input.path.name);

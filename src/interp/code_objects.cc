@@ -13,6 +13,15 @@ std::string Marshalled(py::handle constant) {
   return py::reinterpret_steal<py::bytes>(bytes);
 }
 
+// From Python 3.14 a constant may hold slices, which that format lacks and no literal has.
+bool HoldsSlice(py::handle constant) {
+  if (!PyTuple_Check(constant.ptr())) return PySlice_Check(constant.ptr());
+  for (const py::handle item : constant) {
+    if (HoldsSlice(item)) return true;
+  }
+  return false;
+}
+
 py::list ActiveFilters() {
   const py::module_ warnings = py::module_::import("warnings");
   // From Python 3.14, each context may have its own.
@@ -71,7 +80,7 @@ std::vector<ir::Span> InstructionSpans(py::handle code) {
 
 OwnConstants::OwnConstants(py::handle code) {
   for (const py::handle constant : py::handle(AsCode(code)->co_consts)) {
-    if (PyCode_Check(constant.ptr())) continue;
+    if (PyCode_Check(constant.ptr()) || HoldsSlice(constant)) continue;
     by_bytes_.emplace(Marshalled(constant), Borrow(constant.ptr()));
   }
 }

@@ -136,6 +136,9 @@ inline const uint64_t* VersionAddress([[maybe_unused]] PyObject* dict) {
 #if PY_VERSION_HEX >= 0x030E0000
   return nullptr;
 #else
+  // From 3.13, setting an attribute leaves the version of the instance's dict as it was.
+  if (PY_VERSION_HEX >= 0x030D0000 && reinterpret_cast<PyDictObject*>(dict)->ma_values != nullptr)
+    return nullptr;
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
   return &reinterpret_cast<PyDictObject*>(dict)->ma_version_tag;

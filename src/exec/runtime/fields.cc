@@ -3,6 +3,7 @@
 #include "exec/runtime/release.h"
 #include "interp/instance_layout.h"
 #include "interp/instances.h"
+#include "interp/table_layout.h"
 
 namespace seamjit::exec {
 namespace {
@@ -36,7 +37,7 @@ bool StoreOwnField(Activation* activation, PyObject* instance, PyObject* name, i
   const auto reads_it = [&](const Input& input) {
     return input.path.name == name && (input.path.dict == dict || input.path.builtins == dict);
   };
-  if (dict == nullptr || old == interp::Unbound() ||
+  if (dict == nullptr || old == interp::Unbound() || interp::HasWatchers(dict) ||
       std::ranges::any_of(activation->spec.inputs, reads_it))
     return false;
   if (old != nullptr && Py_REFCNT(old) == 1 && PyFloat_CheckExact(old) &&
