@@ -139,3 +139,32 @@ def test_constant_slices():
         return total
 
     assert_native(corners, np.arange(9.0).reshape(3, 3))
+
+
+def test_locals_die_in_this_versions_order():
+    log = []
+
+    class Mortal:
+        def __init__(self, name):
+            self.name = name
+
+        def __del__(self):
+            log.append(self.name)
+
+    def inner(n):
+        a, b = Mortal(n), Mortal(n + 1)
+        return a.name + b.name
+
+    def outer(n):
+        first, second = Mortal("first"), Mortal("second")
+        for i in range(n):
+            inner(i)
+        return first.name + second.name
+
+    outer(20)
+    expected = log.copy()
+    jitted = jit(outer)
+    for _ in range(5):
+        log.clear()
+        jitted(20)
+        assert log == expected

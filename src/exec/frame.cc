@@ -10,6 +10,7 @@
 #include "exec/switch_dispatch.h"
 #include "exec/temporary_reuse.h"
 #include "exec/tiering.h"
+#include "interp/clearing_order.h"
 #include "interp/raised.h"
 
 namespace seamjit::exec {
@@ -56,7 +57,8 @@ void Frame::Clear() {
   // CPython pops its stack before it clears its locals.
   for (Register held = plan_.register_count; held-- > plan_.local_count;)
     Py_CLEAR(registers_[held]);
-  for (Register held = 0; held < plan_.local_count; ++held) Py_CLEAR(registers_[held]);
+  interp::InClearingOrder(std::span(registers_, plan_.local_count),
+                          [](PyObject*& local) { Py_CLEAR(local); });
 }
 
 PyObject* Frame::RunFromStart() {

@@ -37,6 +37,7 @@
 #include "exec/specialize/tables.h"
 #include "exec/specialize/times.h"
 #include "exec/specialize/unpacking_calls.h"
+#include "interp/clearing_order.h"
 
 namespace seamjit::exec::specialize {
 namespace {
@@ -353,7 +354,7 @@ void LowerReturn(Tracer& t) {
                                                          : BoxOperands(t);
   const Refs held = std::move(t.frame().registers);
   t.NoteEffect();
-  for (const Ref& value : held) Drop(t, value);
+  interp::InClearingOrder(held, [&](const Ref& value) { Drop(t, value); });
   if (t.graph_number != 0 && t.state.finaliser != Finaliser::kNo) {
     t.knowledge.Note<const Unit*>(t.knowledge.callees_drop_objects, t.frame().unit);
   }

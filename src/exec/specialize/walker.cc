@@ -9,6 +9,7 @@
 #include "exec/specialize/scalars.h"
 #include "exec/specialize/sequences.h"
 #include "exec/specialize/switches.h"
+#include "interp/clearing_order.h"
 
 namespace seamjit::exec::specialize {
 namespace {
@@ -167,7 +168,7 @@ void Walker::RunTerminator(const Step& step) {
     // The result sits in the caller's register, so that a checkpoint can stand after the call.
     const Ref result = std::exchange(t_.state.operands, {})[0];
     if (t_.ResultRegister() != kNone) t_.frame().registers[t_.ResultRegister()] = result;
-    for (const Ref& value : held) Drop(t_, value);
+    interp::InClearingOrder(held, [&](const Ref& value) { Drop(t_, value); });
     DropObjects(t_, result);
     if (!t_.state.checkpoint) t_.TakeCheckpoint(true);
     returns_.push_back(t_.Suspend());
