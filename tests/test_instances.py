@@ -460,3 +460,30 @@ def test_a_tuple_frees_its_last_item_first():
         log.clear()
         f()
         assert log == [3, 2, 1]
+@pytest.mark.parametrize("kind", [Vec, Slotted])
+def test_a_replaced_instance_is_reused_only_if_nothing_else_sees_it(kind):
+    def f(n):
+        seen = []
+        cell = [kind(0.0, 1.0)]
+        for i in range(n):
+            cell[0] = kind(cell[0].x + 1.5, cell[0].y * 2.0)
+            if i % 5 == 1:
+                seen.append(cell[0])
+            if i % 5 == 3:
+                seen.append(cell[0].x)
+        return repr(seen), repr(cell)
+
+    jitted = jit(f)
+    assert_compiled(jitted, 20)
+    assert "OverwriteInstance" in jitted.graph("specialise")
+
+
+def test_a_site_switches_between_builtins_and_between_classes_that_it_calls():
+    @jit
+    def f(functions, n):
+        total = 0.0
+        for i in range(n):
+            total += functions[i % 2](0.5 * i) + functions[2 + i % 2](1.0 * i, i).x
+        return total
+
+    assert_native(f, [np.sin, abs, Vec, Slotted], 12)

@@ -81,5 +81,20 @@ def test_appending_to_a_long_string():
             out += chr(97 + i % 26)
         return out
 
-    for _ in range(3):
-        assert_agrees(build, 6000)
+    assert_native(build, 6000)
+    assert "heap.remake" in build.graph("specialise")
+
+
+def test_appending_leaves_other_holders_of_a_string_alone():
+    @seamjit.jit
+    def build(n):
+        out, copies = "ab" * n, []
+        for i in range(n):
+            before = out
+            out += "c"
+            out = out + out[-2:]
+            if i % 2:
+                copies.append(out)
+        return out, before, copies
+
+    assert_native(build, 9)

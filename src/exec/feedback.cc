@@ -25,13 +25,17 @@ void Feedback::SawObject(PyObject* result) {
 
 void SeenOperand::Add(PyObject* operand) {
   auto* type = reinterpret_cast<PyObject*>(Py_TYPE(operand));
-  if (types.empty()) {
+  if (types.empty() ||
+      (!constants.empty() &&
+       std::ranges::none_of(constants, [&](py::handle known) { return known.ptr() == operand; }))) {
     // Nobody waits for the death of these.
     const bool lasts = PyType_Check(operand) || PyModule_CheckExact(operand) ||
                        Py_IS_TYPE(operand, &PyUFunc_Type) || !NameOfCallable(operand).empty();
-    if (lasts) constant = Borrow(operand);
-  } else if (constant && constant.ptr() != operand) {
-    constant = py::object();
+    if (lasts && constants.size() < kMaxTypes) {
+      constants.push_back(Borrow(operand));
+    } else {
+      constants.clear();
+    }
   }
   for (const py::object& known : types) {
     if (known.ptr() == type) return;
@@ -53,7 +57,7 @@ const SeenOperand& Feedback::Operand(size_t index) const {
 
 int Feedback::Traverse(visitproc visit, void* arg) const {
   for (const SeenOperand& operand : operands_) {
-    Py_VISIT(operand.constant.ptr());
+    for (const py::object& constant : operand.constants) Py_VISIT(constant.ptr());
     for (const py::object& type : operand.types) Py_VISIT(type.ptr());
   }
   return 0;

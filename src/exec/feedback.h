@@ -23,7 +23,7 @@ struct SeenOperand {
 
   std::vector<py::object> types;  // The first few.
   bool has_more_types = false;
-  py::object constant;  // A class, module or builtin that it has always been.
+  std::vector<py::object> constants;  // If it has only been a few classes, modules or builtins.
 };
 
 class Feedback {

@@ -94,6 +94,13 @@ Frame::Flow Frame::RunBlock() {
   return Branch(steps.back());
 }
 
+PyObject* Frame::AppendToLocal(const Step& step, PyObject* tail) {
+  const py::object kept = Borrow(tail);
+  Py_CLEAR(registers_[step.operands[0]]);
+  PyUnicode_Append(&registers_[step.adds_into], tail);
+  return Py_XNewRef(registers_[step.adds_into]);
+}
+
 PyObject* Frame::Evaluate(const Step& step, PyObject** operands) {
   const int64_t number = plan_.graph.ops[step.op].number;
   switch (step.code) {
@@ -121,6 +128,9 @@ PyObject* Frame::Evaluate(const Step& step, PyObject** operands) {
       if ((ir::EffectsOf(step.code) & ir::kRunsPython) == ir::kRunsPython &&
           step.code != Opcode::kPyExecute) {
         unit_.feedback[step.op].SawOperands({operands, step.operands.size()});
+        if (step.adds_into != ir::kNone && registers_[step.adds_into] == operands[0] &&
+            PyUnicode_CheckExact(operands[0]) && PyUnicode_CheckExact(operands[1]))
+          return AppendToLocal(step, operands[1]);
         if (const auto result = TryIndirectCall(unit_, step, {operands, step.operands.size()}))
           return *result;
       }

@@ -29,6 +29,7 @@ class Frame {
   PyObject* Run(Flow flow);
   Flow RunBlock();
   PyObject* Evaluate(const Step& step, PyObject** operands);
+  PyObject* AppendToLocal(const Step& step, PyObject* tail);
   Flow Complete(const Step& step, PyObject* result);
   Flow Branch(const Step& step);
   Flow Take(const Arm& arm);

@@ -71,6 +71,12 @@ void Plan::PlanBlock(ir::BlockId block) {
       }
     }
     if (step.result != ir::kNone && !live[step.op]) step.releases.push_back(step.result);
+    if ((op.code == ir::Opcode::kPyBinary || op.code == ir::Opcode::kPyInPlace) && op.text == "+") {
+      const ir::Op& next = graph.ops[ops[index + 1]];
+      if (next.code == ir::Opcode::kLocalStore && next.operands[0] == step.op &&
+          !live[op.operands[0]])
+        step.adds_into = static_cast<Register>(next.number);
+    }
     max_operands = std::max(max_operands, step.operands.size());
     liveness_.StepBack(block, step.op, live);
   }

@@ -18,6 +18,8 @@ struct Step {
   std::vector<Register> operands;
   std::vector<Register> releases;   // After the op. The result is among them if nothing uses it.
   std::vector<int64_t> cases = {};  // Of a `case`.
+  // Of a `+` whose result goes straight to a local. CPython grows a str there in place.
+  Register adds_into = ir::kNone;
 };
 
 struct Arm {

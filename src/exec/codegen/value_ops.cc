@@ -154,6 +154,7 @@ std::string ValueOps::Pattern(const ir::Op& op) {
       return HeapLoad(op);
     case Opcode::kHeapRead:
     case Opcode::kHeapMake:
+    case Opcode::kHeapRemake:
     case Opcode::kHeapWrite:
       return Call(op, op.text, "", op.number != 0);
     case Opcode::kIsQuiet:

@@ -40,6 +40,11 @@ PyObject* StringOfCodePoint(int64_t code) {
   return StringResult(PyUnicode_FromOrdinal(static_cast<int>(code)));
 }
 
+PyObject* AppendString(PyObject* a, PyObject* b) {
+  PyUnicode_AppendAndDel(&a, b);
+  return a;
+}
+
 PyObject* ConcatenateStrings(PyObject* a, PyObject* b) {
   return StringResult(PyUnicode_Concat(a, b));
 }

@@ -16,6 +16,8 @@ int64_t CodePointAt(PyObject* string, int64_t index);
 
 PyObject* StringOfCodePoint(int64_t code);
 PyObject* ConcatenateStrings(PyObject* a, PyObject* b);
+// Takes over both, and grows `a` in place if it can. Leaves a MemoryError set with a null.
+PyObject* AppendString(PyObject* a, PyObject* b);
 PyObject* RepeatString(PyObject* string, int64_t count);
 // The bounds are as a slice has them, with the extremes of int64 for None.
 PyObject* SliceString(PyObject* string, int64_t start, int64_t stop, int64_t step);

@@ -190,9 +190,7 @@ LoweringTable MakeTable() {
       {"bool", Positional(1, 1,
                           [](Tracer& t, const Refs& values) {
                             t.spec.has_numeric_work = true;
-                            return values[0]->Is(Form::kScalar)
-                                       ? MakeScalar(t, kBool, ScalarTruth(t, *values[0]))
-                                       : nullptr;
+                            return Truth(t, *values[0]);
                           })},
       {"range", Positional(1, 3, MakeRange)},
       {"map", Positional(2, 2, MapThenUnpack)},

@@ -207,7 +207,7 @@ std::optional<Ref> CallKnown(Tracer& t, PythonCall call) {
 
 // A switch layer over the functions that the executor saw called here.
 std::optional<Ref> CallSeen(Tracer& t, PythonCall call) {
-  const std::vector<Unit*> units = t.feedback().Callees();
+  std::vector<Unit*> units = t.feedback().Callees();
   const Id function = call.function->object();
   call.function = MakeObject(function);
   const auto binds = [&](Unit* unit) {
@@ -219,6 +219,9 @@ std::optional<Ref> CallSeen(Tracer& t, PythonCall call) {
     return std::find(binding->sources.begin() + loadable, binding->sources.end(), kFromDefault) ==
            binding->sources.end();
   };
+  // A site that also sees partials or methods has callees that belong to its other arms.
+  if (t.feedback().Operand(0).types.size() > 1 && !t.Failed(Reason::kCallee))
+    std::erase_if(units, std::not_fn(binds));
   if (units.empty() || !std::ranges::all_of(units, binds)) return std::nullopt;
   t.Guard(HasType(t, function, &PyFunction_Type), Reason::kCallee);
   const Id code = LoadField(t, function, offsets::kFunctionCode, Type::kPtr);

@@ -84,11 +84,12 @@ void RefineOperands(Tracer& t, Opcode code) {
     if (!IsUntypedObject(*operands[i])) continue;
     const SeenOperand& seen = t.feedback().Operand(i);
     const Id object = operands[i]->object();
-    if (seen.constant && IsKnownByIdentity(seen.constant.ptr())) {
-      t.Guard(IsObject(t, object, seen.constant.ptr()), Reason::kType);
-      operands[i] = FromLiteral(t, seen.constant.ptr());
+    if (seen.constants.size() == 1 && IsKnownByIdentity(seen.constants[0].ptr())) {
+      t.Guard(IsObject(t, object, seen.constants[0].ptr()), Reason::kType);
+      operands[i] = FromLiteral(t, seen.constants[0].ptr());
     } else if (PyTypeObject* type = seen.SoleType();
-               type != nullptr && type != &PyFunction_Type &&
+               type != nullptr && (i != 0 || seen.constants.size() < 2) &&
+               type != &PyFunction_Type &&
                !(operands[i]->path && IsJitFunction(operands[i]->sample))) {
       const Ref typed = OfBuiltinType(operands[i], type);
       if (typed != std::exchange(operands[i], typed))
@@ -137,8 +138,11 @@ std::optional<Ref> SwitchOnClass(Tracer& t, const Step& step,
   const std::optional<size_t> operand = DecidingOperand(t, step.code);
   if (!operand || !IsUntypedObject(*t.state.operands[*operand])) return std::nullopt;
   const SeenOperand seen = t.feedback().Operand(*operand);
-  if (seen.types.size() < 2) return std::nullopt;
-  const Id type = LoadField(t, t.state.operands[*operand]->object(), offsets::kType, Type::kPtr);
+  const bool by_identity = *operand == 0 && seen.constants.size() > 1;
+  const std::vector<py::object>& choices = by_identity ? seen.constants : seen.types;
+  if (choices.size() < 2) return std::nullopt;
+  const Id object = t.state.operands[*operand]->object();
+  const Id tested = by_identity ? object : LoadField(t, object, offsets::kType, Type::kPtr);
   const int64_t gain_before = t.spec.gain;
   const int site = t.site;
   const State before = t.state;
@@ -148,10 +152,14 @@ std::optional<Ref> SwitchOnClass(Tracer& t, const Step& step,
     t.known_class = {kNone, nullptr};
     t.site = site;
   };
-  for (const py::object& each : seen.types) {
-    const auto [matches, differs] = t.Fork(IsObject(t, type, each.ptr()));
+  for (const py::object& each : choices) {
+    const auto [matches, differs] = t.Fork(IsObject(t, tested, each.ptr()));
     t.block = matches;
-    EnterArmFor(t, *operand, reinterpret_cast<PyTypeObject*>(each.ptr()));
+    if (by_identity) {
+      t.state.operands[0] = FromLiteral(t, each.ptr());
+    } else {
+      EnterArmFor(t, *operand, reinterpret_cast<PyTypeObject*>(each.ptr()));
+    }
     finish_arm(true);
     t.Continue({differs, before});
   }
@@ -160,7 +168,7 @@ std::optional<Ref> SwitchOnClass(Tracer& t, const Step& step,
   } else {
     t.Leave(Reason::kUnreached);
   }
-  t.spec.gain = gain_before + ((t.spec.gain - gain_before) / std::ssize(seen.types));
+  t.spec.gain = gain_before + ((t.spec.gain - gain_before) / std::ssize(choices));
   return Merge(t, std::move(paths)) ? t.TakeResult() : nullptr;
 }
 

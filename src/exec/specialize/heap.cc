@@ -69,6 +69,10 @@ Id CallMaker(Tracer& t, const RuntimeFunction& function, Ids arguments, HeapPart
   return CallRuntime(t, Opcode::kHeapMake, function, std::move(arguments), std::move(reads));
 }
 
+Id CallRemaker(Tracer& t, const RuntimeFunction& function, Ids arguments) {
+  return CallRuntime(t, Opcode::kHeapRemake, function, std::move(arguments), {});
+}
+
 Id CallWriter(Tracer& t, const RuntimeFunction& function, Ids arguments, HeapParts changes) {
   if (std::ranges::count(changes, "lists") != 0) changes.emplace_back(kListShapes);
   return CallRuntime(t, Opcode::kHeapWrite, function, std::move(arguments), std::move(changes));

@@ -55,6 +55,9 @@ struct RuntimeFunction {
 Id CallReader(Tracer& t, const RuntimeFunction& function, Ids arguments, HeapParts reads = {});
 // Its result is a new object.
 Id CallMaker(Tracer& t, const RuntimeFunction& function, Ids arguments, HeapParts reads = {});
+// The same, but it takes over a reference to each object, and so may reuse one. No exit may go back
+// past it.
+Id CallRemaker(Tracer& t, const RuntimeFunction& function, Ids arguments);
 // Comes after Settle. A guard that it has done its work may follow, and then NoteHeapWrite must.
 Id CallWriter(Tracer& t, const RuntimeFunction& function, Ids arguments, HeapParts changes);
 // `drops` says whether the writer may have called DropReference.

@@ -101,12 +101,6 @@ Ref Operator(Tracer& t, const ir::Op& op, const Refs& operands) {
   return ScalarBinary(t, op.text, operands[0], operands[1]);
 }
 
-Ref Truth(Tracer& t, const Value& value) {
-  t.spec.has_numeric_work |= value.IsScalar(kNumbers);
-  const Id truth = value.Is(Form::kScalar) ? ScalarTruth(t, value) : SequenceTruth(t, value);
-  return truth == kNone ? nullptr : MakeScalar(t, kBool, truth);
-}
-
 // Null if the op has no native form for these operands.
 Ref Native(Tracer& t, const ir::Op& op) {
   const Refs operands = t.state.operands;
@@ -298,6 +292,12 @@ std::optional<Ref> TryNative(Tracer& t, const Step& step) {
 }
 
 }  // namespace
+
+Ref Truth(Tracer& t, const Value& value) {
+  t.spec.has_numeric_work |= value.IsScalar(kNumbers);
+  const Id truth = value.Is(Form::kScalar) ? ScalarTruth(t, value) : SequenceTruth(t, value);
+  return truth == kNone ? nullptr : MakeScalar(t, kBool, truth);
+}
 
 Ref Identity(Tracer& t) {
   t.spec.has_numeric_work = true;

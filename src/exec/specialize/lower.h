@@ -9,6 +9,8 @@ namespace seamjit::exec::specialize {
 // path ends here.
 Ref LowerOp(Tracer& t, const Step& step);
 
+// Null unless it is a number or a built-in container.
+Ref Truth(Tracer& t, const Value& value);
 // Whether the two operands are one object.
 Ref Identity(Tracer& t);
 // Returns the state's only operand from the graph.

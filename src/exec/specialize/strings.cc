@@ -14,10 +14,6 @@
 namespace seamjit::exec::specialize {
 namespace {
 
-// CPython appends to a string in place, where machine code copies it.
-constexpr int64_t kLongestAppendedTo = 4096;
-constexpr int64_t kLossPerLongAppend = 1000;
-
 Ref MakeCharacter(Id code) { return Make({{.form = Form::kCharacter}, {code}}); }
 
 Ref MadeByStringCall(Tracer& t, const RuntimeFunction& function, Ids arguments,
@@ -143,12 +139,19 @@ Ref StringArithmetic(Tracer& t, const ir::Op& op, const Ref& a, const Ref& b) {
     return MadeByStringCall(t, SEAMJIT_NATIVE(RepeatString), {Box(t, IsString(*a) ? a : b), count});
   }
   if (op.text != "+" || !IsString(*a) || !IsString(*b)) return nullptr;
-  if (op.code == Opcode::kPyInPlace && t.Failed(Reason::kDomain)) {
-    t.spec.gain -= kLossPerLongAppend * t.feedback().runs;
-  } else if (op.code == Opcode::kPyInPlace) {
-    t.Guard(t.Lt(StringLength(t, *a), t.Int(kLongestAppendedTo)), Reason::kDomain);
-  }
-  return MadeByStringCall(t, SEAMJIT_NATIVE(ConcatenateStrings), {Box(t, a), Box(t, b)});
+  const Ids parts = {Box(t, a), Box(t, b)};
+  const Register local = t.frame().unit->plan.StepAt(t.frame().at).adds_into;
+  const Ref replaced = local != kNone ? t.frame().registers[local] : nullptr;
+  if (!replaced || !replaced->Is(Form::kObject) || replaced->object() != parts[0] ||
+      t.slow_path != nullptr)
+    return MadeByStringCall(t, SEAMJIT_NATIVE(ConcatenateStrings), parts);
+  // Copying would make building a long string quadratic.
+  t.Settle();
+  t.frame().registers[local] = Dead();
+  const Id grown = CallRemaker(t, SEAMJIT_NATIVE(AppendString), parts);
+  Ref result = MakeObject(grown, reinterpret_cast<PyObject*>(&PyUnicode_Type));
+  t.GuardAfterOp(result, t.IsNonZero(t.AddressOf(grown)));
+  return result;
 }
 
 Ref Ord(Tracer& t, const Refs& values) {

@@ -48,12 +48,16 @@ void CheckName(const Node& node, const Node& call, const Variables& variables) {
   if (!call && name == "super") RejectForFrame(node, name);
 }
 
-void CheckAttribute(const Node& node, const Node& call) {
+void CheckAttribute(const Node& node, const Node& call, const Variables& variables) {
   const Node owner = node["value"];
   // A rewritten assert asks for locals() only inside a script that has the names in question.
   if (owner.IsName("@py_builtins")) return;
   const std::string name = node.Text("attr");
-  CheckIdentifier(node, name);
+  // The one that reads frames is numexpr's, a module's. An object's own is a common method.
+  const bool may_be_module =
+      owner.Is(Syntax::kName) && (variables.Find(owner.Text("id")).storage == Storage::kGlobal ||
+                                  owner.IsName("ne") || owner.IsName("numexpr"));
+  if (name != "evaluate" || may_be_module) CheckIdentifier(node, name);
   if (call && name == "resize" && !owner.IsName("np") && !owner.IsName("numpy")) {
     RejectForCounts(node, name);
   }
@@ -61,7 +65,7 @@ void CheckAttribute(const Node& node, const Node& call) {
 
 void Check(const Node& node, const Node& call, const Variables& variables) {
   if (node.Is(Syntax::kName)) CheckName(node, call, variables);
-  if (node.Is(Syntax::kAttribute)) CheckAttribute(node, call);
+  if (node.Is(Syntax::kAttribute)) CheckAttribute(node, call, variables);
   const Node callee = node.Is(Syntax::kCall) ? node["func"] : Node();
   for (const Node& child : node.Children()) {
     Check(child, child.object().is(callee.object()) ? node : Node(), variables);
