@@ -23,7 +23,8 @@ PyObject* BoxWideInt(int64_t low, int64_t high) {
 
 PyObject* BoxNumPyScalar(Kind kind, const void* payload) {
   PyTypeObject* type = InfoOf(kind).type;
-  PyObject* scalar = type->tp_alloc(type, 0);
+  // Its own allocator would clear it first.
+  PyObject* scalar = PyObject_New(PyObject, type);
   if (scalar != nullptr) {
     std::memcpy(reinterpret_cast<char*>(scalar) + offsets::kNumber, payload, InfoOf(kind).size);
   }

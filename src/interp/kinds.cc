@@ -78,7 +78,10 @@ Kind KindOf(PyObject* object) {
   if (type == &PyFloat_Type) return kFloat;
   if (type == &PyLong_Type) return KindOfInt(object);
   if (type == infos[kFloat64].type) return kFloat64;
-  if (type == &PyArray_Type || (type->tp_flags & Py_TPFLAGS_HEAPTYPE) != 0) return kOtherKind;
+  constexpr auto kNeverScalar =
+      Py_TPFLAGS_HEAPTYPE | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_UNICODE_SUBCLASS;
+  if (type == &PyArray_Type || (type->tp_flags & kNeverScalar) != 0) return kOtherKind;
+  if (object == Py_None) return kNoneKind;
   for (int kind = 0; kind < kUnboundKind; ++kind) {
     if (infos[kind].type == type) return static_cast<Kind>(kind);
   }

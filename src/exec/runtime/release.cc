@@ -17,11 +17,13 @@ namespace {
 // CPython frees a deeper chain, since it can do so without recursion.
 constexpr int kMaxTeardownDepth = 32;
 
-bool HoldsNothing(PyObject* object) {
+inline bool HoldsNothing(PyObject* object) {
   const PyTypeObject* type = Py_TYPE(object);
+  if ((type->tp_flags & Py_TPFLAGS_HAVE_GC) != 0) return false;
   return type == &PyFloat_Type || type == &PyLong_Type || type == &PyUnicode_Type ||
-         type == &PyBytes_Type || type == &PyByteArray_Type || type == &PyRange_Type ||
-         type == &PyRangeIter_Type || interp::KindOf(object) != interp::kOtherKind;
+         type == &PyDoubleArrType_Type || type == &PyBytes_Type || type == &PyByteArray_Type ||
+         type == &PyRange_Type || type == &PyRangeIter_Type ||
+         interp::KindOf(object) != interp::kOtherKind;
 }
 
 // A tuple or list of such things.

@@ -168,7 +168,10 @@ bool CallNatively(Tracer& t, Unit& unit, const Value& function, Refs parameters)
 bool Call(Tracer& t, Unit& unit, const Value& function, Refs parameters) {
   const bool is_recursive = std::ranges::any_of(
       t.state.frames, [&](const FrameState& frame) { return frame.unit == &unit; });
-  if (is_recursive || t.state.frames.size() >= kMaxInlineDepth ||
+  // Inlining one level of each of several functions that call one another would multiply the code.
+  const bool has_own_graph =
+      std::ranges::count(t.knowledge.callees, &unit, &NativeCallee::unit) != 0;
+  if (is_recursive || has_own_graph || t.state.frames.size() >= kMaxInlineDepth ||
       t.graph.ops.size() > kInlineBudget) {
     return CallNatively(t, unit, function, std::move(parameters));
   }
