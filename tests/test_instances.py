@@ -487,3 +487,20 @@ def test_a_site_switches_between_builtins_and_between_classes_that_it_calls():
         return total
 
     assert_native(f, [np.sin, abs, Vec, Slotted], 12)
+
+
+def test_what_was_never_allocated_still_frees_its_items_in_order():
+    class Mortal:
+        def __init__(self, log, name):
+            self.log, self.name = log, name
+
+        def __del__(self):
+            self.log.append(self.name)
+
+    def f(log):
+        for i in range(4):
+            group = (Mortal(log, 1), Vec(y=Mortal(log, 2), x=Mortal(log, 3)), Mortal(log, 4))
+            group = Pair(Mortal(log, 5), Slotted(Mortal(log, 6), Mortal(log, 7)))
+            group = i
+
+    agrees_repeatedly(f, [])

@@ -71,7 +71,7 @@ def test_kernel_feeds_python_which_feeds_machine_code_under_a_switch():
         total = 0.0
         if wanted:
             product = a @ b
-            scale = sum([x for x in product.flat])
+            scale = sum([*product.flat, *(x for x in ())])
             for i in range(100):
                 total += scale * i
         return total

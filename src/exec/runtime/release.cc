@@ -120,7 +120,13 @@ void TearDown(PyObject* object, int depth) {
 }  // namespace
 
 void DropLastReference(PyObject* object) {
-  if (!TryFreeCommonNumber(object)) TearDown(object, 0);
+  if (TryFreeCommonNumber(object)) return;
+  const bool is_flat =
+      PyTuple_CheckExact(object) &&
+      std::all_of(PySequence_Fast_ITEMS(object),
+                  PySequence_Fast_ITEMS(object) + PyTuple_GET_SIZE(object), HoldsNothing);
+  if (!is_flat) return TearDown(object, 0);
+  Py_DECREF(object);
 }
 
 bool FinaliseDoomed() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <numeric>
 #include "exec/specialize/elements.h"
 #include "exec/specialize/pending.h"
 #include "exec/specialize/scalars.h"
@@ -102,6 +103,24 @@ Ref UnboxNumbersInline(Tracer& t, Id tuple, const ValueType& type) {
         UnboxInline(t, {LoadField(t, tuple, offset, Type::kPtr), tuple}, item.kinds));
   }
   return Make(std::move(numbers));
+}
+
+// Visits what a value holds in the order in which CPython would release it.
+void WalkAsFreed(const Ref& value, const std::function<void(const Ref&)>& visit) {
+  if (!value || value->Is(Form::kPending)) return;
+  visit(value);
+  std::vector<size_t> order(value->items.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (!value->fields.empty()) {
+    std::ranges::sort(order, {}, [&](size_t i) {
+      const InstanceField& field = value->fields[i];
+      return std::tuple(field.slot_offset == 0, field.slot_offset, field.index);
+    });
+  } else if (value->Is(Form::kTuple) || value->Is(Form::kList) || value->Is(Form::kInstance) ||
+             value->Is(Form::kZip)) {
+    std::ranges::reverse(order);
+  }
+  for (const size_t i : order) WalkAsFreed(value->items[i], visit);
 }
 
 bool HoldsObject(Tracer& t, const Value& value) {
