@@ -460,6 +460,8 @@ def test_a_tuple_frees_its_last_item_first():
         log.clear()
         f()
         assert log == [3, 2, 1]
+
+
 @pytest.mark.parametrize("kind", [Vec, Slotted])
 def test_a_replaced_instance_is_reused_only_if_nothing_else_sees_it(kind):
     def f(n):

@@ -21,7 +21,8 @@ def shrink(program, fails):
 def _cuts(source):
     """Yield `source` with one statement deleted, or replaced by its own body."""
     tree = ast.parse(source)
-    for node in ast.walk(tree):
+    tested = [each for each in tree.body if getattr(each, "name", "") != "arguments"]
+    for node in [tree, *(inner for each in tested for inner in ast.walk(each))]:
         for field in ("body", "orelse", "finalbody"):
             block = getattr(node, field, None)
             if not isinstance(block, list):

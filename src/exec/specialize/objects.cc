@@ -133,19 +133,6 @@ bool HoldsObject(Tracer& t, const Value& value) {
          std::ranges::any_of(value.items, [&](const Ref& item) { return HoldsObject(t, *item); });
 }
 
-// A tuple lets go of its last item first.
-void WalkAsFreed(const Ref& value, const std::function<void(const Ref&)>& visit) {
-  if (!value) return;
-  visit(value);
-  if (value->Is(Form::kPending)) return;
-  Refs items = value->items;
-  const bool is_named_tuple = value->Is(Form::kInstance) &&
-                              PyType_FastSubclass(reinterpret_cast<PyTypeObject*>(value->constant),
-                                                  Py_TPFLAGS_TUPLE_SUBCLASS);
-  if (value->Is(Form::kTuple) || is_named_tuple) std::ranges::reverse(items);
-  for (const Ref& item : items) WalkAsFreed(item, visit);
-}
-
 }  // namespace
 
 Ref FromLiteral(Tracer& t, PyObject* object) {
