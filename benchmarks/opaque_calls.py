@@ -9,10 +9,14 @@ import math
 import operator
 import threading
 import time
+from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 import seamjit
+
+Vector = NDArray[np.float64]
 
 PASSES = 50_000
 REPEATS = 15
@@ -22,27 +26,27 @@ SCALE = 0.5
 WEIGHTS = np.linspace(0, 1, PASSES)
 
 
-def no_call(a, b, out):
+def no_call(a: Vector, b: Vector, out: Vector) -> None:
     for i in range(len(a)):
         x = a[i] * SCALE + b[i] * WEIGHTS[i]
         out[i] = x
 
 
-def c_function(a, b, out):
+def c_function(a: Vector, b: Vector, out: Vector) -> None:
     for i in range(len(a)):
         x = a[i] * SCALE + b[i] * WEIGHTS[i]
         operator.is_(x, i)
         out[i] = x
 
 
-def c_function_with_keywords(a, b, out):
+def c_function_with_keywords(a: Vector, b: Vector, out: Vector) -> None:
     for i in range(len(a)):
         x = a[i] * SCALE + b[i] * WEIGHTS[i]
         math.isclose(x, 0.5, rel_tol=0.1)
         out[i] = x
 
 
-def c_method(a, b, out):
+def c_method(a: Vector, b: Vector, out: Vector) -> None:
     lock = threading.Lock()
     for i in range(len(a)):
         x = a[i] * SCALE + b[i] * WEIGHTS[i]
@@ -50,35 +54,35 @@ def c_method(a, b, out):
         out[i] = x
 
 
-def python_function(a, b, out):
+def python_function(a: Vector, b: Vector, out: Vector) -> None:
     for i in range(len(a)):
         x = a[i] * SCALE + b[i] * WEIGHTS[i]
         colorsys.hsv_to_rgb(x, 0.0, x)
         out[i] = x
 
 
-def python_function_with_keywords(a, b, out):
+def python_function_with_keywords(a: Vector, b: Vector, out: Vector) -> None:
     for i in range(len(a)):
         x = a[i] * SCALE + b[i] * WEIGHTS[i]
         colorsys.hsv_to_rgb(x, s=0.0, v=x)
         out[i] = x
 
 
-def record(x, i):
+def record(x: float, i: int) -> float:
     operator.is_(x, i)
     return x
 
 
-def unrecorded(x, i):
+def unrecorded(x: float, i: int) -> float:
     return x
 
 
-def helper_with_no_call(a, b, out):
+def helper_with_no_call(a: Vector, b: Vector, out: Vector) -> None:
     for i in range(len(a)):
         out[i] = unrecorded(a[i] * SCALE + b[i] * WEIGHTS[i], i)
 
 
-def from_a_helper(a, b, out):
+def from_a_helper(a: Vector, b: Vector, out: Vector) -> None:
     for i in range(len(a)):
         out[i] = record(a[i] * SCALE + b[i] * WEIGHTS[i], i)
 
@@ -93,10 +97,10 @@ CASES = {
 }
 
 
-def ns_per_pass(function):
+def ns_per_pass(function: Callable[[Vector, Vector, Vector], None]) -> float:
     arguments = np.ones(PASSES), np.ones(PASSES), np.empty(PASSES)
 
-    def once():
+    def once() -> float:
         start = time.process_time()
         function(*arguments)
         return time.process_time() - start
@@ -104,7 +108,7 @@ def ns_per_pass(function):
     return min(once() for _ in range(REPEATS)) / PASSES * 1e9
 
 
-def main():
+def main() -> bool:
     print(f"{'ns a call':32}{'CPython':>9}{'seamjit':>9}{'extra':>9}")
     extras = []
     for case, baseline in CASES.items():
