@@ -1,5 +1,8 @@
 """Strings in machine code."""
 
+import sys
+import warnings
+
 import pytest
 
 import seamjit
@@ -98,3 +101,22 @@ def test_appending_leaves_other_holders_of_a_string_alone():
         return out, before, copies
 
     assert_native(build, 9)
+
+
+def test_strings_from_the_wchar_api():
+    make = getattr(pytest.importorskip("_testcapi"), "unicode_legacy_string", None)
+    if make is None or sys.version_info >= (3, 12):
+        pytest.skip("every string is ready")
+
+    @seamjit.jit
+    def measure(lengths, equals, slices):
+        total = 0
+        for i in range(len(lengths)):
+            total += len(lengths[i]) + 10 * (equals[i] == "abc") + 100 * len(slices[i][1:])
+        return total
+
+    assert_native(measure, *[["abc", "ab"]] * 3)
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        for unready in range(3):
+            arguments = [["abc", make("abc") if i == unready else "abc"] for i in range(3)]
+            assert measure(*arguments) == 426

@@ -1,21 +1,13 @@
 #include "interp/instance_layout.h"
 
+#include "interp/table_layout.h"
+
 namespace seamjit::interp {
 namespace {
 
-struct SharedKeys {
-  Py_ssize_t references;
-  uint8_t log2_size;
-  uint8_t log2_index_bytes;
-  uint8_t kind;  // 0 if a key may be other than a str.
-  uint32_t version;
-  Py_ssize_t usable;
-  Py_ssize_t count;
-};
-
-SharedKeys* SharedKeysOf(PyTypeObject* type) {
+DictKeys* SharedKeysOf(PyTypeObject* type) {
   if (!PyType_HasFeature(type, Py_TPFLAGS_HEAPTYPE)) return nullptr;
-  return reinterpret_cast<SharedKeys*>(reinterpret_cast<PyHeapTypeObject*>(type)->ht_cached_keys);
+  return reinterpret_cast<DictKeys*>(reinterpret_cast<PyHeapTypeObject*>(type)->ht_cached_keys);
 }
 
 bool IsLaidOutAsExpected(py::handle probe) {
@@ -43,11 +35,11 @@ bool IsLaidOutAsExpected(py::handle probe) {
 }  // namespace
 
 int64_t SharedKeyIndex(PyTypeObject* type, PyObject* name) {
-  SharedKeys* keys = SharedKeysOf(type);
+  DictKeys* keys = SharedKeysOf(type);
   if (keys == nullptr) return -1;
-  PyObject** entries = &FieldAt<PyObject*>(keys + 1, int64_t{1} << keys->log2_index_bytes);
-  for (int64_t index = 0; index < keys->count; ++index) {
-    PyObject* key = entries[2 * index];
+  const auto* entries = keys->Entries<DictKeys::StringEntry>();
+  for (int64_t index = 0; index < keys->entry_count; ++index) {
+    PyObject* key = entries[index].key;
     if (key == name || (PyUnicode_CHECK_INTERNED(key) == 0 && PyUnicode_Compare(key, name) == 0)) {
       return index;
     }
@@ -56,19 +48,19 @@ int64_t SharedKeyIndex(PyTypeObject* type, PyObject* name) {
 }
 
 const void* SharedKeyCountAddress(PyTypeObject* type) {
-  const SharedKeys* keys = SharedKeysOf(type);
-  return keys != nullptr ? &keys->count : nullptr;
+  const DictKeys* keys = SharedKeysOf(type);
+  return keys != nullptr ? &keys->entry_count : nullptr;
 }
 
 PyObject* FindInInstanceDict(PyObject* dict, PyTypeObject* type, PyObject* name, int64_t index) {
   const auto& fields = *reinterpret_cast<PyDictObject*>(dict);
-  const auto* keys = reinterpret_cast<const SharedKeys*>(fields.ma_keys);
+  const auto* keys = &DictKeys::Of(dict);
   if (index >= 0 && keys == SharedKeysOf(type)) {
     constexpr int64_t kHeader =
         kValuesPlace == ValuesPlace::kInside ? offsets::kValuesHeaderSize : 0;
     return FieldAt<PyObject*>(fields.ma_values, kHeader + (8 * index));
   }
-  return keys->kind != 0 ? PyDict_GetItemWithError(dict, name) : Unbound();
+  return keys->HasOnlyStrings() ? PyDict_GetItemWithError(dict, name) : Unbound();
 }
 
 void LoadInstanceLayout() {

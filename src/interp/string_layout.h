@@ -29,6 +29,12 @@ inline int64_t StringStateBits(unsigned width, bool is_compact, bool is_ascii) {
   return bits;
 }
 
+// Before 3.12, a string from the wchar_t API has no width, length or data until CPython reads it.
+constexpr bool kStringsMayBeUnready = PY_VERSION_HEX < 0x030C0000;
+inline bool IsReadyString(PyObject* string) {
+  return !kStringsMayBeUnready || reinterpret_cast<PyASCIIObject*>(string)->state.kind != 0;
+}
+
 // -1 until the string has been hashed.
 inline Py_hash_t CachedHashOf(PyObject* string) {
   return reinterpret_cast<PyASCIIObject*>(string)->hash;

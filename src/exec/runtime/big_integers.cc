@@ -1,14 +1,10 @@
 #include "exec/runtime/big_integers.h"
 
+#include "exec/runtime/release.h"
 #include "interp/long_digits.h"
 
 namespace seamjit::exec {
 namespace {
-
-PyObject* BigIntegerOrNull(PyObject* result) {
-  if (result == nullptr) PyErr_Clear();
-  return result;
-}
 
 binaryfunc BigIntegerSlot(int64_t symbol) {
   const PyNumberMethods& slots = *PyLong_Type.tp_as_number;
@@ -71,11 +67,11 @@ int64_t BigIntegerRemainder(PyObject* dividend, int64_t divisor) {
 
 PyObject* NewNatural128(int64_t low, int64_t high) {
   const auto bits = static_cast<interp::Uint128>(high) << 64U | static_cast<uint64_t>(low);
-  return BigIntegerOrNull(interp::NewLong(bits, /*is_signed=*/false));
+  return OrNoError(interp::NewLong(bits, /*is_signed=*/false));
 }
 
 PyObject* CombineBigIntegers(int64_t symbol, PyObject* a, PyObject* b) {
-  return BigIntegerOrNull(BigIntegerSlot(symbol)(a, b));
+  return OrNoError(BigIntegerSlot(symbol)(a, b));
 }
 
 }  // namespace seamjit::exec

@@ -9,9 +9,7 @@ bool BufferGrowByOne(PyObject* buffer) {
   const Py_ssize_t size = Py_SIZE(buffer);
   if (PyByteArray_CheckExact(buffer)) {
     if (reinterpret_cast<PyByteArrayObject*>(buffer)->ob_exports > 0) return false;
-    if (PyByteArray_Resize(buffer, size + 1) == 0) return true;
-    PyErr_Clear();
-    return false;
+    return SucceededOrNoError(PyByteArray_Resize(buffer, size + 1));
   }
   const auto& array = interp::LaidOutAs<interp::TypedArrayObject>(buffer);
   if (array.exports > 0) return false;

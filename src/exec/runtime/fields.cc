@@ -6,14 +6,6 @@
 #include "interp/table_layout.h"
 
 namespace seamjit::exec {
-namespace {
-
-bool ClearUnlessDone(int status) {
-  if (status < 0) PyErr_Clear();
-  return status >= 0;
-}
-
-}  // namespace
 
 void* LoadOwnField(PyObject* instance, PyObject* name, int64_t index) {
   PyObject* found = interp::FindField(instance, name, index);
@@ -46,7 +38,7 @@ bool StoreOwnField(Activation* activation, PyObject* instance, PyObject* name, i
     return true;
   }
   Py_XINCREF(old);
-  const bool stored = ClearUnlessDone(PyDict_SetItem(dict, name, value));
+  const bool stored = SucceededOrNoError(PyDict_SetItem(dict, name, value));
   DropReference(old);
   return stored;
 }
@@ -59,7 +51,7 @@ void* LoadClassData(PyObject* type, PyObject* name) {
 bool StoreClassNumber(PyObject* type, PyObject* name, PyObject* number) {
   PyObject* old = PyDict_GetItem(reinterpret_cast<PyTypeObject*>(type)->tp_dict, name);
   return old != nullptr && interp::KindOf(old) != interp::kOtherKind &&
-         ClearUnlessDone(PyType_Type.tp_setattro(type, name, number));
+         SucceededOrNoError(PyType_Type.tp_setattro(type, name, number));
 }
 
 int64_t InstancesAreOf(void* type, PyObject* wanted) {

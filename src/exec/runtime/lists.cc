@@ -10,11 +10,6 @@ namespace {
 
 PyListObject& ListFields(PyObject* list) { return *reinterpret_cast<PyListObject*>(list); }
 
-bool ListCallSucceeded(int status) {
-  if (status < 0) PyErr_Clear();
-  return status >= 0;
-}
-
 py::object SliceWithBounds(int64_t start, int64_t stop, int64_t step) {
   const py::object first = Steal(PyLong_FromLongLong(start));
   const py::object end = Steal(PyLong_FromLongLong(stop));
@@ -27,7 +22,7 @@ py::object SliceWithBounds(int64_t start, int64_t stop, int64_t step) {
 bool ReplaceRun(PyObject* list, Py_ssize_t start, Py_ssize_t stop, PyObject* items) {
   const NoCollection no_collection;
   PyObject* old = OrNoError(PyList_GetSlice(list, start, stop));
-  const bool done = old != nullptr && ListCallSucceeded(PyList_SetSlice(list, start, stop, items));
+  const bool done = old != nullptr && SucceededOrNoError(PyList_SetSlice(list, start, stop, items));
   DropReference(old);
   return done;
 }
@@ -36,14 +31,14 @@ bool ReplaceRun(PyObject* list, Py_ssize_t start, Py_ssize_t stop, PyObject* ite
 
 bool ListAppend(PyObject* list, PyObject* item) {
   const Py_ssize_t size = Py_SIZE(list);
-  if (size >= ListFields(list).allocated) return ListCallSucceeded(PyList_Append(list, item));
+  if (size >= ListFields(list).allocated) return SucceededOrNoError(PyList_Append(list, item));
   ListFields(list).ob_item[size] = Py_NewRef(item);
   Py_SET_SIZE(list, size + 1);
   return true;
 }
 
 bool ListInsert(PyObject* list, int64_t index, PyObject* item) {
-  return ListCallSucceeded(PyList_Insert(list, index, item));
+  return SucceededOrNoError(PyList_Insert(list, index, item));
 }
 
 bool ListRemoveAt(PyObject* list, int64_t index) {
@@ -54,7 +49,7 @@ bool ListRemoveAt(PyObject* list, int64_t index) {
   // Below half full, CPython gives memory back.
   if (size < ListFields(list).allocated >> 1) {
     Py_INCREF(item);
-    done = ListCallSucceeded(PyList_SetSlice(list, index, index + 1, nullptr));
+    done = SucceededOrNoError(PyList_SetSlice(list, index, index + 1, nullptr));
   } else {
     if (index < size) std::copy(items + index + 1, items + size + 1, items + index);
     Py_SET_SIZE(list, size);
@@ -67,13 +62,13 @@ bool ListExtend(PyObject* list, PyObject* iterable) {
   const NoCollection no_collection;
   const Py_ssize_t size = Py_SIZE(list);
   if (Steal(OrNoError(PySequence_InPlaceConcat(list, iterable)))) return true;
-  ListCallSucceeded(PyList_SetSlice(list, size, PY_SSIZE_T_MAX, nullptr));
+  SucceededOrNoError(PyList_SetSlice(list, size, PY_SSIZE_T_MAX, nullptr));
   return false;
 }
 
 bool ListClear(PyObject* list) { return ReplaceRun(list, 0, Py_SIZE(list), nullptr); }
 
-bool ListReverse(PyObject* list) { return ListCallSucceeded(PyList_Reverse(list)); }
+bool ListReverse(PyObject* list) { return SucceededOrNoError(PyList_Reverse(list)); }
 
 bool ListSort(PyObject* list, bool reverse) {
   const auto size = static_cast<size_t>(Py_SIZE(list));
@@ -81,7 +76,7 @@ bool ListSort(PyObject* list, bool reverse) {
   if (!AreAllComparable({ListFields(list).ob_item, size})) return false;
   // This is how CPython keeps equal items in their order.
   if (reverse) ListReverse(list);
-  const bool done = ListCallSucceeded(PyList_Sort(list));
+  const bool done = SucceededOrNoError(PyList_Sort(list));
   if (reverse) ListReverse(list);
   return done;
 }

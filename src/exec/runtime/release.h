@@ -21,6 +21,12 @@ inline PyObject* OrNoError(PyObject* result) {
   return result;
 }
 
+// The same for a status, which is negative for an error.
+inline bool SucceededOrNoError(int status) {
+  if (status < 0) PyErr_Clear();
+  return status >= 0;
+}
+
 // Frees this thread's doomed objects, and says whether there were any.
 bool FinaliseDoomed();
 

@@ -16,10 +16,7 @@ bool MayBeReplacedByNumber(PyObject* old) {
 }
 
 bool PutNumber(PyObject*& held, PyObject* number) {
-  if (number == nullptr) {
-    PyErr_Clear();
-    return false;
-  }
+  if (OrNoError(number) == nullptr) return false;
   Py_XDECREF(std::exchange(held, number));
   return true;
 }

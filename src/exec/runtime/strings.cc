@@ -6,15 +6,10 @@
 #include "exec/runtime/release.h"
 #include "exec/runtime/table_keys.h"
 #include "interp/harmless/exact_types.h"
+#include "interp/string_layout.h"
 
 namespace seamjit::exec {
 namespace {
-
-// CPython repeats a failure.
-PyObject* StringResult(PyObject* result) {
-  if (result == nullptr) PyErr_Clear();
-  return result;
-}
 
 bool IsPlainStringArgument(PyObject* argument) {
   if (PyUnicode_CheckExact(argument) || argument == Py_None) return true;
@@ -26,7 +21,10 @@ bool IsPlainStringArgument(PyObject* argument) {
 
 }  // namespace
 
-bool StringsAreEqual(PyObject* a, PyObject* b) { return a == b || AreEqualStrings(a, b); }
+bool StringsAreEqual(PyObject* a, PyObject* b) {
+  if (!interp::IsReadyString(a) || !interp::IsReadyString(b)) return OrderOfStrings(a, b) == 0;
+  return a == b || AreEqualStrings(a, b);
+}
 
 int64_t OrderOfStrings(PyObject* a, PyObject* b) { return PyUnicode_Compare(a, b); }
 
@@ -37,7 +35,7 @@ bool StringContains(PyObject* string, PyObject* part) {
 int64_t CodePointAt(PyObject* string, int64_t index) { return PyUnicode_READ_CHAR(string, index); }
 
 PyObject* StringOfCodePoint(int64_t code) {
-  return StringResult(PyUnicode_FromOrdinal(static_cast<int>(code)));
+  return OrNoError(PyUnicode_FromOrdinal(static_cast<int>(code)));
 }
 
 PyObject* AppendString(PyObject* a, PyObject* b) {
@@ -45,29 +43,27 @@ PyObject* AppendString(PyObject* a, PyObject* b) {
   return a;
 }
 
-PyObject* ConcatenateStrings(PyObject* a, PyObject* b) {
-  return StringResult(PyUnicode_Concat(a, b));
-}
+PyObject* ConcatenateStrings(PyObject* a, PyObject* b) { return OrNoError(PyUnicode_Concat(a, b)); }
 
 PyObject* RepeatString(PyObject* string, int64_t count) {
-  return StringResult(PySequence_Repeat(string, count));
+  return OrNoError(PySequence_Repeat(string, count));
 }
 
 PyObject* SliceString(PyObject* string, int64_t start, int64_t stop, int64_t step) {
   if (step == 1) {
-    const Py_ssize_t count = PySlice_AdjustIndices(PyUnicode_GET_LENGTH(string), &start, &stop, 1);
-    return StringResult(PyUnicode_Substring(string, start, start + count));
+    const Py_ssize_t count = PySlice_AdjustIndices(PyUnicode_GetLength(string), &start, &stop, 1);
+    return OrNoError(PyUnicode_Substring(string, start, start + count));
   }
   const NoCollection no_collection;
   const auto bound = [](int64_t value) { return Steal(PyLong_FromLongLong(value)); };
   const std::array bounds = {bound(start), bound(stop), bound(step)};
-  if (!bounds[0] || !bounds[1] || !bounds[2]) return StringResult(nullptr);
+  if (!bounds[0] || !bounds[1] || !bounds[2]) return OrNoError(nullptr);
   const auto slice = Steal(PySlice_New(bounds[0].ptr(), bounds[1].ptr(), bounds[2].ptr()));
-  return StringResult(slice ? PyObject_GetItem(string, slice.ptr()) : nullptr);
+  return OrNoError(slice ? PyObject_GetItem(string, slice.ptr()) : nullptr);
 }
 
 PyObject* StripString(PyObject* method, PyObject* string, PyObject* characters) {
-  const Py_ssize_t length = PyUnicode_GET_LENGTH(string);
+  const Py_ssize_t length = PyUnicode_GetLength(string);
   const auto is_stripped = [&](Py_ssize_t index) {
     const Py_UCS4 code = PyUnicode_READ_CHAR(string, index);
     if (characters == nullptr) return Py_UNICODE_ISSPACE(code) != 0;
@@ -90,9 +86,9 @@ PyObject* CallStringMethod(PyObject* method, PyObject* string, PyObject* first, 
   const vectorcallfunc call = reinterpret_cast<PyMethodDescrObject*>(method)->vectorcall;
   const auto* definition = reinterpret_cast<PyMethodDescrObject*>(method)->d_method;
   if (definition->ml_flags == METH_NOARGS && count == 1)
-    return StringResult(definition->ml_meth(string, nullptr));
+    return OrNoError(definition->ml_meth(string, nullptr));
   const NoCollection no_collection;
-  return StringResult(call(method, arguments.data(), count, nullptr));
+  return OrNoError(call(method, arguments.data(), count, nullptr));
 }
 
 }  // namespace seamjit::exec

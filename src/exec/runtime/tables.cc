@@ -5,7 +5,6 @@
 #include "exec/activation.h"
 #include "exec/runtime/release.h"
 #include "exec/runtime/table_keys.h"
-#include "interp/harmless/exact_types.h"
 #include "interp/table_layout.h"
 
 namespace seamjit::exec {
@@ -106,17 +105,9 @@ int64_t PositionAfter(const Entry* entries, void* entry) {
   return static_cast<int64_t>(bytes / sizeof(Entry)) + 1;
 }
 
-// CPython's call can only have run out of memory.
-bool TableCallSucceeded(int status) {
-  if (status < 0) PyErr_Clear();
-  return status >= 0;
-}
-
 PyObject* CallWithoutCollecting(PyObject* callee, PyObject* argument) {
   const NoCollection no_collection;
-  PyObject* result = PyObject_Vectorcall(callee, &argument, argument != nullptr ? 1 : 0, nullptr);
-  if (result == nullptr) PyErr_Clear();
-  return result;
+  return OrNoError(PyObject_Vectorcall(callee, &argument, argument != nullptr ? 1 : 0, nullptr));
 }
 
 }  // namespace
@@ -171,10 +162,10 @@ int64_t PositionAfterEntry(PyObject* table, void* entry) {
 }
 
 bool InsertIntoDict(PyObject* dict, PyObject* key, PyObject* value) {
-  return !interp::HasWatchers(dict) && TableCallSucceeded(PyDict_SetItem(dict, key, value));
+  return !interp::HasWatchers(dict) && SucceededOrNoError(PyDict_SetItem(dict, key, value));
 }
 
-bool InsertIntoSet(PyObject* set, PyObject* key) { return TableCallSucceeded(PySet_Add(set, key)); }
+bool InsertIntoSet(PyObject* set, PyObject* key) { return SucceededOrNoError(PySet_Add(set, key)); }
 
 bool RemoveTableEntry(PyObject* table, void* entry) {
   auto* const* held = static_cast<PyObject**>(entry);
@@ -188,7 +179,7 @@ bool RemoveTableEntry(PyObject* table, void* entry) {
   const int status = is_dict ? PyDict_DelItem(table, key) : PySet_Discard(table, key);
   DropReference(key);
   if (is_dict) DropReference(value);
-  return TableCallSucceeded(status);
+  return SucceededOrNoError(status);
 }
 
 bool PrepareToOverwrite(PyObject* dict, bool with_container) {
@@ -223,17 +214,6 @@ PyObject* NewEmptyTable(PyObject* type) { return CallWithoutCollecting(type, nul
 
 PyObject* NewDictView(PyObject* method, PyObject* dict) {
   return CallWithoutCollecting(method, dict);
-}
-
-PyObject* ReduceValues(PyObject* builtin, PyObject* view) {
-  auto* dict =
-      *reinterpret_cast<PyObject**>(reinterpret_cast<char*>(view) + interp::offsets::kViewedDict);
-  if (interp::IsSplit(dict)) return nullptr;
-  Py_ssize_t position = 0;
-  for (PyObject* value = nullptr; PyDict_Next(dict, &position, nullptr, &value) != 0;) {
-    if (!interp::harmless::IsPythonReal(value)) return nullptr;
-  }
-  return CallWithoutCollecting(builtin, view);
 }
 
 }  // namespace seamjit::exec

@@ -39,7 +39,5 @@ PyObject* NewDefaultValue(PyObject* dict);
 PyObject* NewEmptyTable(PyObject* type);
 // `method` is dict.keys, dict.values or dict.items.
 PyObject* NewDictView(PyObject* method, PyObject* dict);
-// `builtin` is sum, min or max. Null unless the values are Python's own ints and floats.
-PyObject* ReduceValues(PyObject* builtin, PyObject* view);
 
 }  // namespace seamjit::exec

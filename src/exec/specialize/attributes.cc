@@ -255,12 +255,6 @@ Ref StoreOnClass(Tracer& t, PyTypeObject* type, const std::string& name) {
   return Dead();
 }
 
-PyTypeObject* AsClass(const Value& value) {
-  return value.Is(Form::kConstant) && PyType_Check(value.constant)
-             ? reinterpret_cast<PyTypeObject*>(value.constant)
-             : nullptr;
-}
-
 }  // namespace
 
 Ref LoadAttribute(Tracer& t, const std::string& name) {

@@ -12,12 +12,6 @@
 namespace seamjit::exec::specialize {
 namespace {
 
-PyTypeObject* ClassIn(const Value& value) {
-  return value.Is(Form::kConstant) && PyType_Check(value.constant)
-             ? reinterpret_cast<PyTypeObject*>(value.constant)
-             : nullptr;
-}
-
 Id IsInstanceOfClass(Tracer& t, PyTypeObject* wanted) {
   const Ref value = t.state.operands[1];
   if (value->Is(Form::kScalar)) {
@@ -50,7 +44,7 @@ Ref IsInstance(Tracer& t, const Arguments& arguments) {
   PyObject* usual_check = AssumeClassAttribute(t, &PyType_Type, "__instancecheck__");
   Id is_any = t.Bool(false);
   for (const Ref& each : classes->Is(Form::kTuple) ? classes->items : Refs{classes}) {
-    PyTypeObject* wanted = ClassIn(*each);
+    PyTypeObject* wanted = AsClass(*each);
     if (wanted == nullptr ||
         AssumeClassAttribute(t, Py_TYPE(wanted), "__instancecheck__") != usual_check)
       return nullptr;
@@ -72,7 +66,7 @@ Ref TypeOfValue(Tracer& t, const Arguments& arguments) {
 }
 
 Ref Super(Tracer& t, const Arguments& arguments) {
-  PyTypeObject* start = arguments.ArePositional(2, 2) ? ClassIn(*arguments.values[0]) : nullptr;
+  PyTypeObject* start = arguments.ArePositional(2, 2) ? AsClass(*arguments.values[0]) : nullptr;
   PyTypeObject* type = start != nullptr ? LikelyClassOf(t, 2) : nullptr;
   if (type == nullptr || !IsWrittenInPython(type) ||
       PyType_FastSubclass(type, Py_TPFLAGS_TYPE_SUBCLASS) || PyType_IsSubtype(type, start) == 0)
@@ -93,7 +87,7 @@ Ref SetPlainly(Tracer& t, const Arguments& arguments) {
 
 // What a named tuple is made with.
 Ref NewTuple(Tracer& t, const Arguments& arguments) {
-  PyTypeObject* type = arguments.ArePositional(2, 2) ? ClassIn(*arguments.values[0]) : nullptr;
+  PyTypeObject* type = arguments.ArePositional(2, 2) ? AsClass(*arguments.values[0]) : nullptr;
   if (type == nullptr || !arguments.values[1]->Is(Form::kTuple) || !IsPlainClass(type) ||
       !PyType_FastSubclass(type, Py_TPFLAGS_TUPLE_SUBCLASS))
     return nullptr;

@@ -70,6 +70,12 @@ void EnterArmFor(Tracer& t, size_t operand, PyTypeObject* type) {
 
 }  // namespace
 
+PyTypeObject* AsClass(const Value& value) {
+  return value.Is(Form::kConstant) && PyType_Check(value.constant)
+             ? reinterpret_cast<PyTypeObject*>(value.constant)
+             : nullptr;
+}
+
 void RefineOperands(Tracer& t, Opcode code) {
   Refs& operands = t.state.operands;
   for (size_t i = 0; i < operands.size(); ++i) {

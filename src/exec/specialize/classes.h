@@ -6,6 +6,9 @@
 
 namespace seamjit::exec::specialize {
 
+// The class that a value is known to be, or null.
+PyTypeObject* AsClass(const Value& value);
+
 // Guards and types each object operand that has only been of one built-in type here, or has always
 // been the same class, module or builtin.
 void RefineOperands(Tracer& t, Opcode code);

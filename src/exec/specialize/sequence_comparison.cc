@@ -108,7 +108,8 @@ Lowering ExtremeItem(bool largest) {
       if (!IsReducible(*values[0]) || (IsTupleOfReals(values[0]) && values[0]->items.size() > 1))
         return nullptr;
       const Ids given = {Box(t, values[0]), t.Bool(largest)};
-      return MadeObject(t, CallMaker(t, SEAMJIT_NATIVE(ScanExtreme), given, {"lists", "deques"}));
+      return MadeObject(
+          t, CallMaker(t, SEAMJIT_NATIVE(ScanExtreme), given, {"lists", "deques", "dicts"}));
     }
     if (!std::ranges::all_of(values, IsTupleOfReals)) return nullptr;
     const Id wins =
@@ -137,7 +138,7 @@ Ref SumOfItems(Tracer& t, const Refs& values) {
     return total;
   }
   const Ids given = {t.Constant(CallableNamed("sum")), Box(t, values[0]), Box(t, total)};
-  return MadeObject(t, CallMaker(t, SEAMJIT_NATIVE(ScanSum), given, {"lists", "deques"}));
+  return MadeObject(t, CallMaker(t, SEAMJIT_NATIVE(ScanSum), given, {"lists", "deques", "dicts"}));
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ Ref MadeByStringCall(Tracer& t, const RuntimeFunction& function, Ids arguments,
 // kNone unless it is known to be one character.
 Id KnownCodeOf(Tracer& t, const Value& string) {
   if (string.Is(Form::kCharacter)) return string.parts[0];
-  const bool is_single = string.Is(Form::kConstant) && PyUnicode_GET_LENGTH(string.constant) == 1;
+  const bool is_single = string.Is(Form::kConstant) && PyUnicode_GetLength(string.constant) == 1;
   return is_single ? t.Int(PyUnicode_READ_CHAR(string.constant, 0)) : kNone;
 }
 
@@ -214,7 +214,11 @@ bool IsString(const Value& value) {
 
 Id StringLength(Tracer& t, const Value& string) {
   if (string.Is(Form::kCharacter)) return t.Int(1);
-  if (string.Is(Form::kConstant)) return t.Int(PyUnicode_GET_LENGTH(string.constant));
+  if (string.Is(Form::kConstant)) return t.Int(PyUnicode_GetLength(string.constant));
+  if (kStringsMayBeUnready) {
+    const Id state = LoadField(t, string.object(), offsets::kStringState, Type::kI64, "u32");
+    t.Guard(t.IsNonZero(t.And(state, t.Int(StringStateBits(7, false, false)))), Reason::kDomain);
+  }
   return LoadField(t, string.object(), offsets::kStringLength, Type::kI64, "i64");
 }
 

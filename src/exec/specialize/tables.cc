@@ -288,13 +288,6 @@ Lowering DictView(const char* name, PyTypeObject& type) {
   });
 }
 
-Ref ReduceDictValues(Tracer& t, const Refs& values) {
-  if (!values[0]->IsExactly(PyDictValues_Type) || t.feedback().runs == 0) return nullptr;
-  const Id result = CallMaker(t, SEAMJIT_NATIVE(ReduceValues), BoxOperands(t), {"dicts"});
-  t.Guard(t.IsNonZero(t.AddressOf(result)), Reason::kDomain);
-  return UnboxResult(t, MakeObject(result));
-}
-
 Ref LengthOfTable(Tracer& t, const Refs& /*values*/) {
   bool is_dict = false;
   const Id table = TableOperand(t, 1, "__len__", is_dict);
@@ -385,9 +378,6 @@ void AddTableFunctions(LoweringTable& table) {
   table["set.remove"] =
       Keyed(2, [](Tracer& t, Id set, bool) { return RemovePresentKey(t, set, false); });
   TryFirst(table, "len", Positional(1, 1, LengthOfTable));
-  for (const char* name : {"sum", "min", "max"}) {
-    TryFirst(table, name, Positional(1, 1, ReduceDictValues));
-  }
 }
 
 Ref LoadVariable(Tracer& t, PyObject* dict, PyObject* builtins, const std::string& name) {
