@@ -305,3 +305,17 @@ def test_a_lookup_leaves_a_loop_of_unknown_length_and_still_sees_another_thread(
     flags = {"stop": False}
     threading.Timer(0.05, flags.update, [{"stop": True}]).start()
     assert wait(flags, 10**11) < 10**11
+
+
+def test_a_load_stays_behind_the_check_that_it_needs():
+    @seamjit.jit
+    def f(d, n, code):
+        total = 0.0
+        for i in range(n):
+            if i % 2:
+                total += d[n] + len(chr(code))
+        return total
+
+    assert_native(f, {6: 1.5}, 6, 65)
+    assert_agrees(f, {6: 1.5}, 1, 60_000)
+    assert_agrees(f, {6: 1.5}, 4, 60_000)

@@ -35,8 +35,7 @@ struct Function {
   // By block: whether, at its end, a guard or a branch in the current loop may protect what
   // follows.
   std::vector<bool> sheltered;
-  // The same, counting only tests of invariants. No other can protect an invariant part of the
-  // heap.
+  // The same for loads from the heap, which any test of an invariant may protect, and no other.
   std::vector<bool> heap_sheltered;
   std::map<Token, TokenOrigin> origins = {};
 };
@@ -112,7 +111,8 @@ class LoopHoister {
         if (cfg_.loop_of[block] == loop_ && TryToHoist(id, place)) continue;
         kept.push_back(id);
         place.sheltered |= IsProtecting(id);
-        place.heap_sheltered |= IsProtecting(id) && HasInvariantOperands(graph_.ops[id]);
+        place.heap_sheltered |=
+            graph_.ops[id].code == Opcode::kGuard && HasInvariantOperands(graph_.ops[id]);
       }
       graph_.blocks[block].ops = std::move(kept);
       function_.sheltered[block] = place.sheltered;
@@ -189,9 +189,8 @@ class LoopHoister {
     // A `break` may be what keeps the index in bounds.
     const Reason reason = ReasonOf(id);
     if (reason == Reason::kBounds && counted_->has_other_ways_out) return false;
-    const bool shelters = IsProtecting(id) && pretests_.HasInvariantPart(condition);
-    place.sheltered |= shelters;
-    place.heap_sheltered |= shelters;
+    place.sheltered |= IsProtecting(id) && pretests_.HasInvariantPart(condition);
+    place.heap_sheltered |= pretests_.HasInvariantPart(condition);
     const ValueId pretest =
         pretests_.RequireOnEveryPass(condition, place.tests_passed, op.exit.site);
     function_.reasons.resize(graph_.ops.size(), Reason::kPretest);
