@@ -48,8 +48,10 @@ void Activation::CheckEachInput(bool with_headers) {
         (with_headers && HoldsArray(input.type) && !HasSameWords(input, input_values[i], inputs));
     if (stale) changed_input = &input;
   }
+  if (stale || !with_headers) return;
+  ++input_checks;
   // Each time they fail, twice as many checks pass before the next are taken.
-  if (stale || !with_headers || ++input_checks < kChecksBeforeWitnesses ||
+  if (input_checks < kChecksBeforeWitnesses ||
       !std::has_single_bit(static_cast<uint64_t>(input_checks)))
     return;
   // No word shows that a record's fields have been renamed.

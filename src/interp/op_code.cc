@@ -41,7 +41,7 @@ std::string CallBody(const ir::Op& op) {
   std::string body = "return _0(";
   auto key = op.keys.begin();
   for (size_t i = 0; i < pattern.size(); ++i) {
-    if (pattern[i] == kStarredArgument) body += "*";
+    if (pattern[i] == kStarredArgument) body += '*';
     if (pattern[i] == kMappingArgument) body += "**";
     if (pattern[i] == kKeywordArgument) body += *key++ + "=";
     body += Names(i + 1, i + 2);

@@ -16,7 +16,7 @@
 namespace seamjit::interp {
 namespace {
 
-constexpr int kMaxNesting = 3;
+constexpr int kMaxTupleNesting = 3;
 
 PyArrayObject* AsArray(PyObject* object) { return reinterpret_cast<PyArrayObject*>(object); }
 
@@ -225,7 +225,7 @@ ValueType TypeAtDepth(PyObject* object, int depth) {
   if (const auto records = RecordsHeader(object)) return RecordsType(*records);
   if (PyRange_Check(object) && BoundsOf(object))
     return {{.form = Form::kRange, .has_origin = true, .boxed = true}};
-  if (PyTuple_CheckExact(object) && depth < kMaxNesting &&
+  if (PyTuple_CheckExact(object) && depth < kMaxTupleNesting &&
       static_cast<size_t>(PyTuple_GET_SIZE(object)) <= kMaxTupleItems) {
     ValueType type{{.form = Form::kTuple, .has_origin = true, .boxed = true}};
     for (const py::handle item : py::reinterpret_borrow<py::tuple>(object)) {
