@@ -93,21 +93,21 @@ bool IsPlainDtype(PyObject* dtype) {
          PyDataType_ELSIZE(descr) <= INT32_MAX && std::ranges::all_of(FieldNames(dtype), is_plain);
 }
 
-bool HoldsRecords(PyObject* dtype) {
-  return HasFields(dtype) || (ElementDtype(dtype) != dtype && HoldsRecords(ElementDtype(dtype)));
+bool ContainsFields(PyObject* dtype) {
+  return HasFields(dtype) || (ElementDtype(dtype) != dtype && ContainsFields(ElementDtype(dtype)));
 }
 
 // A copy that renaming the original's fields, at any depth, does not change. Renaming replaces
 // the dict of fields, so a flat dtype's can be shared.
 py::object DetachedDtype(PyObject* dtype) {
-  if (!HoldsRecords(dtype)) return Borrow(dtype);
+  if (!ContainsFields(dtype)) return Borrow(dtype);
   py::object copy = Owned(PyArray_DescrNew(AsDescr(dtype)));
   _PyArray_LegacyDescr* descr = AsStructured(copy.ptr());
   if (descr->subarray != nullptr) {
     Py_SETREF(descr->subarray->base, AsDescr(DetachedDtype(ElementDtype(dtype)).release().ptr()));
     return copy;
   }
-  const auto is_nested = [&](PyObject* name) { return HoldsRecords(FieldDtype(dtype, name)); };
+  const auto is_nested = [&](PyObject* name) { return ContainsFields(FieldDtype(dtype, name)); };
   if (std::ranges::none_of(FieldNames(dtype), is_nested)) return copy;
   py::dict fields;
   for (PyObject* name : FieldNames(dtype)) {

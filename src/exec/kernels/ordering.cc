@@ -52,7 +52,7 @@ int64_t DeliverIndices(PyObject* made, char* target) {
 }
 
 template <typename T>
-int64_t Bisect(const char* data, int64_t length, int64_t stride, bool is_right, T key) {
+int64_t BisectElements(const char* data, int64_t length, int64_t stride, bool is_right, T key) {
   // NaNs sort last.
   const auto less = [](T a, T b) { return a < b || (std::isnan(b) && !std::isnan(a)); };
   int64_t low = 0;
@@ -108,8 +108,8 @@ int64_t BisectKernel(interp::Word* words) {
   const int64_t length = reader.Integer();
   const int64_t stride = reader.Integer();
   const bool is_right = reader.Choice<NPY_SEARCHSIDE>() == NPY_SEARCHRIGHT;
-  words[0].integer = is_float ? Bisect(data, length, stride, is_right, reader.Real())
-                              : Bisect(data, length, stride, is_right, reader.Integer());
+  words[0].integer = is_float ? BisectElements(data, length, stride, is_right, reader.Real())
+                              : BisectElements(data, length, stride, is_right, reader.Integer());
   return kWorkPerOrderedItem;
 }
 

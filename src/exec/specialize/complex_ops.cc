@@ -28,7 +28,7 @@ Id Minus(Tracer& t, Id a, Id b) { return t.Emit(Opcode::kFloatSub, {a, b}); }
 Id Times(Tracer& t, Id a, Id b) { return t.Emit(Opcode::kFloatMul, {a, b}); }
 Id Over(Tracer& t, Id a, Id b) { return t.Emit(Opcode::kFloatDiv, {a, b}); }
 
-Complex Product(Tracer& t, Complex a, Complex b) {
+Complex ComplexProduct(Tracer& t, Complex a, Complex b) {
   const Ids terms = {Times(t, a.real, b.real), Times(t, a.imaginary, b.imaginary),
                      Times(t, a.real, b.imaginary), Times(t, a.imaginary, b.real)};
   return {Minus(t, terms[0], terms[1]), Plus(t, terms[2], terms[3])};
@@ -58,8 +58,8 @@ Complex Quotient(Tracer& t, Complex a, Complex b, bool by_reciprocal) {
 Complex WholePower(Tracer& t, Complex base, int64_t exponent) {
   Complex power = {t.Float(1), t.Float(0)};
   for (; exponent > 0; exponent >>= 1) {
-    if ((exponent & 1) != 0) power = Product(t, power, base);
-    if (exponent > 1) base = Product(t, base, base);
+    if ((exponent & 1) != 0) power = ComplexProduct(t, power, base);
+    if (exponent > 1) base = ComplexProduct(t, base, base);
   }
   return power;
 }
@@ -85,7 +85,7 @@ Ref ComplexBinary(Tracer& t, const std::string& op, const Value& a, const Value&
     if (!is_python || exponent < 1 || exponent > kMaxRepeatedPower) return nullptr;
     result = WholePower(t, x, exponent);
   } else {
-    result = op == "*" ? Product(t, x, y) : Quotient(t, x, y, !is_python);
+    result = op == "*" ? ComplexProduct(t, x, y) : Quotient(t, x, y, !is_python);
   }
   if (!adds && (op != "*" || !is_python || kPythonFollowsC99)) {
     RequireFinite(t, result.real);

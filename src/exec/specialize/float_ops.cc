@@ -30,7 +30,7 @@ struct DoubleDouble {
 Id Negated(Tracer& t, Id value) { return t.Emit(Opcode::kFloatNeg, {value}); }
 Id Fma(Tracer& t, Id a, Id b, Id c) { return t.Intrinsic("fma", {a, b, c}); }
 
-DoubleDouble Product(Tracer& t, DoubleDouble a, DoubleDouble b) {
+DoubleDouble DoubleDoubleProduct(Tracer& t, DoubleDouble a, DoubleDouble b) {
   const Id high = t.Emit(Opcode::kFloatMul, {a.high, b.high});
   Id low = Fma(t, a.high, b.high, Negated(t, high));
   if (a.low != kNone) low = Fma(t, a.low, b.high, low);
@@ -55,8 +55,8 @@ std::optional<DoubleDouble> PrecisePower(Tracer& t, Id base, double exponent) {
   const auto whole = static_cast<unsigned>(exponent);
   DoubleDouble power = {base, kNone};
   for (int bit = std::bit_width(whole) - 2; bit >= 0; --bit) {
-    power = Product(t, power, power);
-    if (((whole >> bit) & 1U) != 0) power = Product(t, power, {base, kNone});
+    power = DoubleDoubleProduct(t, power, power);
+    if (((whole >> bit) & 1U) != 0) power = DoubleDoubleProduct(t, power, {base, kNone});
   }
   return whole == 2 ? power : Normalised(t, power);
 }
