@@ -42,6 +42,9 @@ target_link_libraries(seamjit
 # Both are hidden by default, and GCC hides every function whose signature names a hidden type.
 target_compile_definitions(seamjit PUBLIC NPY_API_SYMBOL_ATTRIBUTE= PYBIND11_NAMESPACE=pybind11)
 target_compile_options(seamjit PUBLIC $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" package_version "${version_line}")
+target_compile_definitions(seamjit PRIVATE SEAMJIT_VERSION="${package_version}")
 target_link_options(seamjit PRIVATE LINKER:-Bsymbolic-functions)
 # pybind11 costs seconds for each compilation, however small, so files are compiled in batches.
 set_target_properties(seamjit PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)

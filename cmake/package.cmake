@@ -9,8 +9,6 @@ else()
 endif()
 configure_file(cmake/package/seamjitConfig.cmake.in "${package_dir}/cmake/seamjitConfig.cmake" @ONLY)
 configure_file(cmake/package/find_libpython.py "${package_dir}/cmake/" COPYONLY)
-file(STRINGS pyproject.toml version_line REGEX "^version = ")
-string(REGEX MATCH "[0-9.]+" package_version "${version_line}")
 write_basic_package_version_file("${package_dir}/cmake/seamjitConfigVersion.cmake"
   VERSION ${package_version} COMPATIBILITY SameMinorVersion)
 

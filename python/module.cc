@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "exec/codegen/machine_code.h"
 #include "exec/jit_function.h"
 #include "exec/known_callables.h"
 #include "exec/settings.h"
@@ -38,6 +39,7 @@ PYBIND11_MODULE(_core, module) {
   exec::LoadKnownCallables();
   module.attr("Callable") = py::handle(reinterpret_cast<PyObject*>(exec::JitFunctionType()));
   module.def("counters", Counters);
+  module.def("load_llvm", exec::LoadLlvm);
   module.def("get_num_threads", exec::NumThreads);
   module.def("set_num_threads", exec::SetNumThreads);
   module.def("record_dtype", interp::NewRecordDtype);

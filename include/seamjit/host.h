@@ -28,6 +28,8 @@ struct HostOptions {
   std::optional<int> threads = std::nullopt;
   // Whether imports may write __pycache__ folders.
   bool write_bytecode = false;
+  // Whether machine code may be kept in the disk cache.
+  bool cache = false;
 };
 
 // Starts Python, or joins the interpreter that is running. A process has one interpreter, which all

@@ -37,6 +37,12 @@ def jit(function: Any = _NO_FUNCTION, /, **options: Any) -> Any:
         return MethodType(jit(function.__func__, **options), function.__self__)
     if not callable(function):
         raise TypeError(f"jit() needs a callable, not {type(function).__name__}: {function!r}")
-    jitted: JitFunction[..., Any] = JitFunction(function, ENABLED, options.get("strict", False))
+    jitted: JitFunction[..., Any] = JitFunction(
+        function,
+        ENABLED,
+        options.get("strict", False),
+        options.get("fastmath", False),
+        options.get("cache", True),
+    )
     # Other attributes are read from the original as they are needed.
     return functools.update_wrapper(jitted, function, updated=())

@@ -51,7 +51,10 @@ PyObject* New(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
   PyObject* original = nullptr;
   int enabled = 1;
   int strict = 0;
-  if (PyArg_ParseTuple(arguments, "Opp", &original, &enabled, &strict) == 0) return nullptr;
+  int fastmath = 0;
+  int cache = 0;
+  if (PyArg_ParseTuple(arguments, "Opp|pp", &original, &enabled, &strict, &fastmath, &cache) == 0)
+    return nullptr;
   // Before 3.12 a class written in Python does not inherit the flag.
   type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
   PyObject* object = type->tp_alloc(type, 0);
@@ -61,6 +64,8 @@ PyObject* New(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
   self.original = Py_NewRef(original);
   self.program = new Program();
   self.program->strict = strict != 0;
+  self.program->fastmath = fastmath != 0;
+  self.program->uses_cache = cache != 0;
   return object;
 }
 

@@ -85,6 +85,8 @@ class Program {
 
   Stats stats;
   bool strict = false;
+  bool fastmath = false;
+  bool uses_cache = false;
   bool is_frozen = false;  // No call may pause to compile.
   std::string last_fault;  // A failure of the compiler itself, after which CPython did the work.
 

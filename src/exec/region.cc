@@ -5,6 +5,7 @@
 #include "exec/array_pool.h"
 #include "exec/memory_span.h"
 
+#include "exec/fusion/fused_loop.h"
 #include "exec/runtime/release.h"
 #include "exec/settings.h"
 #include "interp/unboxing.h"
@@ -39,8 +40,9 @@ LlvmModule Optimise(const RegionSpec& spec, ir::PassContext context) {
 Region::Region(RegionSpec spec, const LlvmModule& module)
     : spec_(std::move(spec)),
       fingerprint_(std::hash<std::string>{}(module.text)),
-      code_(module.text, spec_.symbols),
+      code_(module.text, spec_.symbols, spec_.uses_cache),
       starts_without_gil_(module.starts_without_gil) {
+  for (const auto& loop : spec_.fused_loops) loop->uses_cache = spec_.uses_cache;
   int word = 0;
   for (size_t held = 0; held < spec_.entry_types.size(); ++held) {
     if (spec_.entry_types[held].form == interp::Form::kUntouched) continue;

@@ -96,6 +96,7 @@ struct RegionSpec {
   std::vector<std::shared_ptr<fusion::FusedLoop>> fused_loops;
   std::set<int> written_alias_sets;
   py::list kept_alive;
+  bool uses_cache = false;
   bool has_numeric_work = false;
   int64_t gain = 0;  // Roughly the nanoseconds saved, over the runs that the executor saw.
 };

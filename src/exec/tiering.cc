@@ -50,6 +50,7 @@ bool Install(Unit& unit, EntryPoint& entry, RegionSpec spec, const TakesValues& 
       outdated->spec().fallback_sites == spec.fallback_sites) {
     return false;
   }
+  spec.uses_cache = unit.program.uses_cache;
   auto region = std::make_shared<Region>(std::move(spec), module);
   ++unit.program.stats.compilations;
   std::erase(entry.versions, outdated);

@@ -79,6 +79,8 @@ void LoadCompiler(const HostOptions& options) {
   if (is_first_user && package.attr("_environment").attr("NUM_THREADS").is_none()) {
     package.attr("set_num_threads")(1);
   }
+  if (is_first_user || options.cache)
+    py::module_::import("seamjit._cache").attr("enabled") = options.cache;
   if (host_module == nullptr) {
     py::object module = py::module_::import("seamjit._scripts").attr("host_module")();
     host_module = module.release().ptr();

@@ -46,6 +46,8 @@ struct Llvm {
   py::object features;
   py::object machine;  // For compiling. Each engine owns another.
   py::object quick_machine;
+  py::object cache;
+  py::object identity;  // All but the text that decides what code comes out.
 
   [[nodiscard]] py::object NewMachine(int level = kCodegenLevel) const {
     return target.attr("create_target_machine")(
@@ -67,7 +69,7 @@ void HoldLockAcrossFork(const py::object& binding) {
                                                      "after_in_child"_a = lock.attr("release"));
 }
 
-Llvm LoadLlvm() {
+Llvm NewLlvm() {
   Llvm llvm;
   llvm.binding = py::module_::import("llvmlite.binding");
   const py::object& binding = llvm.binding;
@@ -79,6 +81,10 @@ Llvm LoadLlvm() {
   llvm.features = binding.attr("get_host_cpu_features")().attr("flatten")();
   llvm.machine = llvm.NewMachine();
   llvm.quick_machine = llvm.NewMachine(0);
+  llvm.cache = py::module_::import("seamjit._cache");
+  llvm.identity = py::make_tuple(
+      SEAMJIT_VERSION, py::module_::import("llvmlite").attr("__version__"),
+      binding.attr("llvm_version_info"), llvm.machine.attr("triple"), llvm.cpu, llvm.features);
   AddSymbol(binding, "__divti3", __divti3);
   AddSymbol(binding, "__modti3", __modti3);
   AddSymbol(binding, "__udivti3", __udivti3);
@@ -94,7 +100,7 @@ Llvm LoadLlvm() {
 // threads may both load instead, which is harmless. Never freed: it may outlive the interpreter.
 const Llvm& TheLlvm() {
   static const Llvm* llvm = nullptr;
-  if (llvm == nullptr) llvm = new Llvm(LoadLlvm());
+  if (llvm == nullptr) llvm = new Llvm(NewLlvm());
   return *llvm;
 }
 
@@ -138,10 +144,13 @@ py::object WithOptimisedModule(const Llvm& llvm, const std::string& text,
 }
 
 // Tells LLVM where each called function is. It would abort the process on a name it cannot find.
-void ResolveCalls(const Llvm& llvm, const py::object& module, std::span<const Symbol> symbols) {
-  for (const py::handle function : module.attr("functions")) {
-    const auto name = function.attr("name").cast<std::string>();
-    if (name.starts_with("llvm.") || !function.attr("is_declaration").cast<bool>()) continue;
+void ResolveCalls(const Llvm& llvm, std::string_view text, std::span<const Symbol> symbols) {
+  constexpr std::string_view kDeclaration = "\ndeclare ";
+  for (size_t at = text.find(kDeclaration); at != std::string_view::npos;
+       at = text.find(kDeclaration, at)) {
+    at = text.find('@', at) + 1;
+    const std::string name(text.substr(at, text.find('(', at) - at));
+    if (name.starts_with("llvm.")) continue;
     const auto symbol = std::ranges::find(symbols, name, &Symbol::name);
     void* address = symbol != symbols.end() ? symbol->address : dlsym(RTLD_DEFAULT, name.c_str());
     if (address == nullptr) {
@@ -152,16 +161,30 @@ void ResolveCalls(const Llvm& llvm, const py::object& module, std::span<const Sy
   }
 }
 
+py::object ObjectCode(const Llvm& llvm, const std::string& text, bool uses_cache,
+                      MachineCode::Passes passes) {
+  const py::object key =
+      uses_cache && settings.optimises
+          ? llvm.cache.attr("key_of")(llvm.identity, static_cast<int>(passes), text)
+          : py::object();
+  py::object code = key ? llvm.cache.attr("load")(key) : py::none();
+  if (!code.is_none()) return code;
+  code = WithOptimisedModule(
+      llvm, text, passes,
+      (settings.optimises ? llvm.machine : llvm.quick_machine).attr("emit_object"));
+  if (key) llvm.cache.attr("store")(key, code);
+  return code;
+}
+
 }  // namespace
 
+void LoadLlvm() { TheLlvm(); }
+
 MachineCode::MachineCode(const std::string& llvm_text, std::span<const Symbol> symbols,
-                         Passes passes) {
+                         bool uses_cache, Passes passes) {
   const Llvm& llvm = TheLlvm();
-  const py::object object_code =
-      WithOptimisedModule(llvm, llvm_text, passes, [&](const py::object& module) {
-        ResolveCalls(llvm, module, symbols);
-        return (settings.optimises ? llvm.machine : llvm.quick_machine).attr("emit_object")(module);
-      });
+  ResolveCalls(llvm, "\n" + llvm_text, symbols);
+  const py::object object_code = ObjectCode(llvm, llvm_text, uses_cache, passes);
   const py::object empty = llvm.binding.attr("parse_assembly")("");
   engine_ =
       llvm.binding.attr("create_mcjit_compiler")(empty, llvm.NewMachine(), "use_lmm"_a = true);

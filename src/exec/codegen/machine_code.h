@@ -21,7 +21,7 @@ class MachineCode {
   enum class Passes : uint8_t { kAll, kRegistersOnly };
 
   // `symbols` are those that the process does not export. A name always has the same address.
-  MachineCode(const std::string& llvm_text, std::span<const Symbol> symbols,
+  MachineCode(const std::string& llvm_text, std::span<const Symbol> symbols, bool uses_cache,
               Passes passes = Passes::kAll);
   [[nodiscard]] NativeFunction entry() const { return entry_; }
 
@@ -31,6 +31,9 @@ class MachineCode {
   py::object engine_;
   NativeFunction entry_ = nullptr;
 };
+
+// The first compilation does this anyway.
+void LoadLlvm();
 
 // Whether the fma intrinsic is one instruction here, and not a slow library call.
 bool HostHasFma();

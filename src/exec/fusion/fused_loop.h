@@ -117,6 +117,7 @@ struct FusedLoop {
   Kernel latest_kernel = nullptr;
   QuickLaunch quick;
   std::map<Variant, std::shared_ptr<MachineCode>> kernels;
+  bool uses_cache = false;
   std::unique_ptr<FusedLoop> combiner;  // Reduces partial results.
 };
 

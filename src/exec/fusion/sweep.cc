@@ -26,13 +26,13 @@ constexpr size_t kMaxFixedVariants = 6;
 constexpr int64_t kUndoBytes = 8192;
 
 // Loops with the same text share their code for as long as one of them lives.
-std::shared_ptr<MachineCode> CompileKernel(const std::string& text) {
+std::shared_ptr<MachineCode> CompileKernel(const std::string& text, bool uses_cache) {
   static auto& known = *new std::unordered_map<std::string, std::weak_ptr<MachineCode>>();
   if (const auto found = known.find(text); found != known.end()) {
     if (auto code = found->second.lock()) return code;
   }
-  auto code =
-      std::make_shared<MachineCode>(text, VectorMathSymbols(), MachineCode::Passes::kRegistersOnly);
+  auto code = std::make_shared<MachineCode>(text, VectorMathSymbols(), uses_cache,
+                                            MachineCode::Passes::kRegistersOnly);
   std::erase_if(known, [](const auto& entry) { return entry.second.expired(); });
   known[text] = code;
   return code;
@@ -56,7 +56,8 @@ Kernel KernelFor(const Sweep& sweep, const Space& space, bool is_precise) {
   if (loop.latest_kernel != nullptr && loop.latest_variant == variant) return loop.latest_kernel;
   auto found = loop.kernels.find(variant);
   if (found == loop.kernels.end())
-    found = loop.kernels.emplace(variant, CompileKernel(KernelText(loop, variant))).first;
+    found = loop.kernels.emplace(variant, CompileKernel(KernelText(loop, variant), loop.uses_cache))
+                .first;
   loop.latest_variant = variant;
   return loop.latest_kernel =
              reinterpret_cast<Kernel>(reinterpret_cast<void*>(found->second->entry()));
