@@ -22,3 +22,11 @@ install_project() {
   echo "Building seamjit. The first build takes a few minutes." >&2
   pip install --quiet --no-build-isolation --config-settings=build-dir=build/venv "$@"
 }
+
+# Installs the project with its C++ tests. One configuration, so that no script undoes another's build.
+install_for_tests() {
+  local doctest
+  doctest=$(scripts/find-doctest)
+  install_project --config-settings=cmake.define.SEAMJIT_TESTS=ON \
+    --config-settings=cmake.define.DOCTEST_INCLUDE_DIR="$doctest" "$@"
+}

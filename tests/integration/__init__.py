@@ -1,0 +1,1 @@
+"""Tests that need heavy extras. scripts/test-integration runs them."""
