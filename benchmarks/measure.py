@@ -16,7 +16,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from tests.support.compare import difference
+from seamjit.testing._compare import difference
 
 ROUNDS = 5
 TURN_SECONDS = 0.25  # Outlasts the spinning of the previous engine's BLAS threads.

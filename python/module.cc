@@ -6,11 +6,14 @@
 #include <utility>
 
 #include "exec/codegen/machine_code.h"
+#include "exec/diversion.h"
 #include "exec/jit_function.h"
 #include "exec/known_callables.h"
 #include "exec/settings.h"
 #include "exec/stages.h"
 #include "exec/threads.h"
+#include "interp/frontend.h"
+#include "interp/frontend/source.h"
 #include "interp/record_dtype.h"
 
 namespace seamjit {
@@ -30,6 +33,17 @@ py::tuple Counters(py::handle function) {
                         stats.fallback_calls);
 }
 
+py::list TrustedLines(py::handle code, const py::dict& globals) try {
+  if (!PyCode_Check(code.ptr())) throw py::type_error("expected a code object");
+  return interp::FindTrustedSource(code, globals).lines;
+} catch (const interp::Unsupported&) {
+  return py::list();
+}
+
+void SetInterceptor(py::handle function) {
+  Py_XSETREF(exec::call_interceptor, function.is_none() ? nullptr : Py_NewRef(function.ptr()));
+}
+
 }  // namespace
 }  // namespace seamjit
 
@@ -43,6 +57,9 @@ PYBIND11_MODULE(_core, module) {
   module.def("get_num_threads", exec::NumThreads);
   module.def("set_num_threads", exec::SetNumThreads);
   module.def("record_dtype", interp::NewRecordDtype);
+  module.def("trusted_lines", TrustedLines);
+  module.def("set_interceptor", SetInterceptor);
+  module.def("set_diverts", exec::SetDiverts);
   module.def("stage_names", exec::StageNames);
   module.def("print_stage", [](py::handle function, const std::string& stage) {
     return exec::PrintStage(Jitted(function), stage);

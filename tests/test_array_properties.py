@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.support.compare import difference
-from tests.support.observe import observe
+from seamjit.testing._compare import difference
+from seamjit.testing._observation import observe
 from tests.support.sources import jit_body
 
 DTYPES = ["f8", "f4", "i8", "?", "i1", "u1", "f8", "i2", "u2", "i4", "u4", "f8", "u8", "c8", "c16"]

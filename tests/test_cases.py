@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import seamjit
-from tests.support.compare import difference
-from tests.support.observe import observe
+from seamjit.testing._compare import difference
+from seamjit.testing._observation import observe
 
 FOLDER = Path(__file__).parent / "cases"
 

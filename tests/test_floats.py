@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from seamjit import jit
+from seamjit.testing._compare import difference
 from tests.support.checks import assert_agrees, assert_compiled, assert_native
-from tests.support.compare import difference
 from tests.support.sources import jit_body
 
 

@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 import seamjit
+from seamjit.testing._compare import difference
 from tests.support.checks import WHOLLY_NATIVE, activity_of
-from tests.support.compare import difference
 from tests.support.observe import attempt
 
 GENERATOR, LEGACY, PYTHON = np.random.default_rng, np.random.RandomState, random.Random

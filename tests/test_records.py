@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from seamjit import _core, jit
+from seamjit.testing._compare import difference
 from tests.support.checks import assert_agrees, assert_compiled, assert_native
-from tests.support.compare import difference
 from tests.support.forcing import force_each_exit, forcible_checks
 from tests.support.sources import jit_body
 

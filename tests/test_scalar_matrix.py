@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pytest
 
+from seamjit.testing._observation import observe
 from tests.support.checks import NEVER, WHOLLY_NATIVE, assert_agrees, warmup
 from tests.support.numbers import (
     NATIVE_TYPES,
@@ -16,7 +17,6 @@ from tests.support.numbers import (
     ordinary,
     type_name,
 )
-from tests.support.observe import observe
 from tests.support.sources import jit_body
 
 OPERATORS = [f"a {op} b" for op in "+ - * / // % ** << >> & | ^ < <= == != > >= and or".split()]

@@ -44,5 +44,6 @@ def jit(function: Any = _NO_FUNCTION, /, **options: Any) -> Any:
         options.get("fastmath", False),
         options.get("cache", True),
     )
+    vars(jitted)["__seamjit_options__"] = options
     # Other attributes are read from the original as they are needed.
     return functools.update_wrapper(jitted, function, updated=())

@@ -23,3 +23,6 @@ _core.set_testing(bool(_whole_number("SEAMJIT_TESTING", 1)))
 NUM_THREADS = _whole_number("SEAMJIT_NUM_THREADS", MAX_THREADS, least=1)
 if NUM_THREADS is not None:
     _core.set_num_threads(NUM_THREADS)
+elif (_share := os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()).isdecimal():
+    # This is how joblib and Dask give each worker its share of the cores.
+    _core.set_num_threads(max(1, min(int(_share), _core.get_num_threads())))

@@ -1,7 +1,8 @@
 """The surface of a jitted function. Calls go straight to the C++ base class."""
 
+import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, ParamSpec, Self, TypeVar
 
 from seamjit import _core
 
@@ -45,6 +46,13 @@ class JitFunction(_core.Callable, Generic[P, R]):
     def __repr__(self) -> str:
         return f"<jitted {self.__wrapped__!r}>"
 
-    def __reduce__(self) -> str:
-        # Like a function, it pickles and copies by name.
-        return str(self.__qualname__)
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        from seamjit._pickling import reduce
+
+        return reduce(self, sys._getframe(1).f_globals)
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "exec/diversion.h"
 #include "exec/executor.h"
 #include "exec/strict.h"
 
@@ -24,6 +25,7 @@ PyObject* Call(PyObject* callable, PyObject* const* arguments, size_t count, PyO
   if (self.program == nullptr) {
     return PyErr_Format(PyExc_ReferenceError, "this jitted function has been collected");
   }
+  if (IsDiverted(self.original)) return CallDiverted(callable, arguments, count, keywords);
   ++self.program->stats.calls;
   if (PyFunction_Check(self.original)) {
     if (self.unit == nullptr || self.unit->code.ptr() != PyFunction_GET_CODE(self.original)) {

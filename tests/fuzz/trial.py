@@ -9,12 +9,12 @@ import os
 
 import seamjit
 from seamjit import _core
+from seamjit.testing._compare import difference
+from seamjit.testing._observation import observe
 from tests.fuzz.programs import calls
 from tests.fuzz.scenes import first_difference, play
 from tests.support.checks import NEVER, max_compilations, setting, warmup
-from tests.support.compare import difference
 from tests.support.forcing import force_each_exit, forcible_checks
-from tests.support.observe import observe
 from tests.support.sources import compile_source, run_module
 
 TIME_LIMIT = 30

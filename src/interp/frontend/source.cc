@@ -183,7 +183,8 @@ TrustedSource FindTrustedSource(py::handle code, py::handle globals) {
   }
 
   const py::object filename = code.attr("co_filename");
-  if (filename.equal(py::str("<string>"))) {
+  // cloudpickle gives all code the second name.
+  if (filename.equal(py::str("<string>")) || filename.equal(py::str("<dynamic-code>"))) {
     const py::list lines = py::module_::import("seamjit._generated").attr("source_lines")(code);
     if (!lines.empty()) {
       const Node tree(Compile(py::str("").attr("join")(lines), PyCF_ONLY_AST));
@@ -197,10 +198,15 @@ TrustedSource FindTrustedSource(py::handle code, py::handle globals) {
   // The file may have been edited and run again since linecache read it.
   linecache.attr("checkcache")(filename);
   const py::list current = linecache.attr("getlines")(filename, globals);
-  if (current.empty()) throw Unsupported("its source is not available");
   if (!current.is(cached)) {
     if (auto source = Trust(current, code, globals)) return *std::move(source);
   }
+  for (const py::handle lines : py::module_::import("seamjit._sources").attr("candidates")(code)) {
+    if (auto source = Trust(py::reinterpret_borrow<py::list>(lines), code, globals)) {
+      return *std::move(source);
+    }
+  }
+  if (current.empty()) throw Unsupported("its source is not available");
   throw Unsupported("its source does not match its code; the file may have changed since import");
 }
 

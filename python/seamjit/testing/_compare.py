@@ -13,11 +13,12 @@ import numpy as np
 
 
 def difference(
-    want: Any, got: Any, rtol: float = 0, types: bool = True, at: str = ""
+    want: Any, got: Any, rtol: float | None = 0, types: bool = True, at: str = ""
 ) -> str | None:
     """Describe the first difference, or return None. With `types` off, only values count.
 
     Any NaN equals any other. `rtol` is relative to the largest finite element of an array.
+    None allows for the rounding of reductions: half the digits of each type.
     """
 
     def first(pairs: Iterable[tuple[Any, Any, Any]]) -> str | None:
@@ -77,7 +78,7 @@ def _order(array: Any) -> tuple[bool, bool]:
     return array.flags.c_contiguous, array.flags.f_contiguous
 
 
-def _array_difference(want: Any, got: Any, rtol: float, types: bool, at: str) -> str | None:
+def _array_difference(want: Any, got: Any, rtol: float | None, types: bool, at: str) -> str | None:
     if want.shape != got.shape or (types and want.dtype != got.dtype):
         return f"{at}: {got.dtype}{got.shape}, expected {want.dtype}{want.shape}"
     if types and _order(want) != _order(got):
@@ -92,10 +93,11 @@ def _array_difference(want: Any, got: Any, rtol: float, types: bool, at: str) ->
     return _mismatch(want.flat[i], got.flat[i], f"{at}.flat[{i}]" if want.ndim else at)
 
 
-def _same_elements(want: Any, got: Any, rtol: float) -> Any:
+def _same_elements(want: Any, got: Any, rtol: float | None) -> Any:
     if want.dtype.kind not in "fcmM" or got.dtype.kind not in "fcmM":
         return np.asarray(want == got)
-    if rtol and want.dtype.kind in "fc":
+    if rtol != 0 and want.dtype.kind in "fc":
+        rtol = rtol or float(np.finfo(want.dtype).eps) ** 0.5
         scale = np.abs(want[np.isfinite(want)]).max(initial=0)
         return np.isclose(got, want, rtol=rtol, atol=rtol * scale, equal_nan=True)
     if want.dtype.kind == got.dtype.kind == "c":
