@@ -2,13 +2,14 @@
 
 import copy
 import enum
-import functools
 import gc
 import sys
+import threading
 import types
 import weakref
 from collections import namedtuple
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pytest
@@ -349,8 +350,8 @@ def affine(k, x, offset=0.0):
     [
         lambda k: Scaler(k),
         lambda k: Scaler(k).apply,
-        lambda k: functools.partial(affine, k, offset=k),
-        lambda k: functools.partial(Scaler(k).apply, offset=1.0),
+        lambda k: partial(affine, k, offset=k),
+        lambda k: partial(Scaler(k).apply, offset=1.0),
         lambda k: lambda x, k=k: k * x,
         lambda k: np.sin,
     ],
@@ -506,3 +507,41 @@ def test_what_was_never_allocated_still_frees_its_items_in_order():
             group = i
 
     agrees_repeatedly(f, [])
+
+
+def test_a_loop_sees_what_another_thread_stores():
+    @jit
+    def spin(flags, items, table):
+        passes = 0
+        while not flags.x or not items[0] or not table["go"]:
+            passes += 1
+        return passes
+
+    flags, items, table = Vec(1), [1], {"go": 1}
+    spin(flags, items, table)
+    for clear, restore in [
+        (partial(setattr, flags, "x", 0), partial(setattr, flags, "x", 1)),
+        (partial(items.__setitem__, 0, 0), partial(items.__setitem__, 0, 1)),
+        (partial(table.update, go=0), partial(table.update, go=1)),
+    ]:
+        clear()
+        threading.Timer(0.2, restore).start()
+        assert spin(flags, items, table) > 0
+    assert spin.stats().native_entries
+
+
+def test_a_long_chain_is_freed_and_cycles_are_collected():
+    @jit
+    def f(n):
+        head = None
+        for i in range(n):
+            head = Vec(head, i)
+        head = None
+        for i in range(n):
+            loop = Vec(0.0)
+            loop.x = loop
+
+    f(5)
+    f(300_000)
+    assert f.stats().native_entries
+    assert sum(type(each) is Vec for each in gc.get_objects()) < 200_000
