@@ -9,6 +9,7 @@
 #include "exec/diversion.h"
 #include "exec/jit_function.h"
 #include "exec/known_callables.h"
+#include "exec/scipy_callbacks.h"
 #include "exec/settings.h"
 #include "exec/stages.h"
 #include "exec/threads.h"
@@ -56,6 +57,14 @@ PYBIND11_MODULE(_core, module) {
   module.def("load_llvm", exec::LoadLlvm);
   module.def("get_num_threads", exec::NumThreads);
   module.def("set_num_threads", exec::SetNumThreads);
+  module.def("new_integrand", [](const py::object& function, const py::object& carrier_of) {
+    Jitted(function);
+    return exec::NewIntegrand(function, carrier_of);
+  });
+  module.def("new_window_filter", [](const py::object& function) {
+    Jitted(function);
+    return exec::NewWindowFilter(function);
+  });
   module.def("record_dtype", interp::NewRecordDtype);
   module.def("trusted_lines", TrustedLines);
   module.def("set_interceptor", SetInterceptor);

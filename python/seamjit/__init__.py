@@ -2,7 +2,19 @@
 
 from seamjit._decorator import jit
 from seamjit._function import JitFunction, Stats
+from seamjit._low_level import low_level_callable
 from seamjit._strict import FallbackError
 from seamjit._threads import get_num_threads, set_num_threads
+from seamjit._ufunc import Ufunc, vectorize
 
-__all__ = ["FallbackError", "JitFunction", "Stats", "get_num_threads", "jit", "set_num_threads"]
+__all__ = [
+    "FallbackError",
+    "JitFunction",
+    "Stats",
+    "Ufunc",
+    "get_num_threads",
+    "jit",
+    "low_level_callable",
+    "set_num_threads",
+    "vectorize",
+]

@@ -7,6 +7,7 @@ from typing import Any, overload
 
 from seamjit._environment import ENABLED
 from seamjit._function import JitFunction, P, R
+from seamjit._pandas_engine import PandasEngine
 
 _OPTIONS = ("strict", "fastmath", "cache")
 _NO_FUNCTION: Any = object()
@@ -28,7 +29,9 @@ def jit(function: Any = _NO_FUNCTION, /, **options: Any) -> Any:
         if not isinstance(value, bool):
             raise TypeError(f"jit() option {name!r} must be True or False, not {value!r}")
     if function is _NO_FUNCTION:
-        return functools.partial(jit, **options)
+        decorator = functools.partial(jit, **options)
+        decorator.__dict__["__pandas_udf__"] = PandasEngine
+        return decorator
     if isinstance(function, JitFunction):
         function = function.__wrapped__
     if isinstance(function, (classmethod, staticmethod)):
@@ -47,3 +50,6 @@ def jit(function: Any = _NO_FUNCTION, /, **options: Any) -> Any:
     vars(jitted)["__seamjit_options__"] = options
     # Other attributes are read from the original as they are needed.
     return functools.update_wrapper(jitted, function, updated=())
+
+
+jit.__dict__["__pandas_udf__"] = PandasEngine

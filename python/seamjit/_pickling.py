@@ -14,20 +14,26 @@ _MAX_REUSED = 256
 _reused: dict[bytes, JitFunction[..., Any]] = {}
 
 
-def reduce(function: JitFunction[..., Any], pickler: dict[str, Any]) -> str | tuple[Any, ...]:
-    """`pickler` is the globals of the code that asked, since pickle's protocol does not say."""
+def _is_cloudpickle(pickler: dict[str, Any]) -> bool:
     # Some libraries carry cloudpickle under a name of their own.
-    is_cloudpickle = "cloudpickle" in pickler.get("__name__", "")
+    return "cloudpickle" in pickler.get("__name__", "")
+
+
+def goes_by_name(function: Any, pickler: dict[str, Any]) -> bool:
+    """`pickler` is the globals of the code that asked, since pickle's protocol does not say."""
     sent_by_value = ["__main__", *pickler.get("_PICKLE_BY_VALUE_MODULES", ())]
-    module = f"{function.__module__}."
-    by_value = is_cloudpickle and any(module.startswith(f"{name}.") for name in sent_by_value)
-    if is_found_by_name(function) and not by_value:
+    is_listed = any(f"{function.__module__}.".startswith(f"{name}.") for name in sent_by_value)
+    return is_found_by_name(function) and not (is_listed and _is_cloudpickle(pickler))
+
+
+def reduce(function: JitFunction[..., Any], pickler: dict[str, Any]) -> str | tuple[Any, ...]:
+    if goes_by_name(function, pickler):
         return str(function.__qualname__)
     excerpts, key = [], None
-    if is_cloudpickle:
+    if _is_cloudpickle(pickler):
         helpers = Reach(function).functions()
         excerpts = sorted({found for helper in helpers if (found := _sources.excerpt(helper))})
-        key = fingerprint(function) if len(sent_by_value) == 1 else None
+        key = None if pickler.get("_PICKLE_BY_VALUE_MODULES") else fingerprint(function)
     arguments = (function.__wrapped__, function.__seamjit_options__, excerpts, key)
     # A recursive function is rebuilt before its original is complete, so its name comes as state.
     return rebuild, arguments, vars(function) if key is None else _own_state(function)

@@ -1,0 +1,38 @@
+"""Native callbacks for SciPy."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, Literal
+
+from seamjit import _core
+from seamjit._decorator import jit
+from seamjit._extras import require
+from seamjit._function import JitFunction
+
+
+def low_level_callable(
+    function: Callable[..., Any], /, caller: Literal["quad", "generic_filter"] = "quad"
+) -> Any:
+    """Return a `scipy.LowLevelCallable` through which `caller` runs `function` natively."""
+    if caller not in ("quad", "generic_filter"):
+        raise ValueError(f"unknown caller {caller!r}: choose 'quad' or 'generic_filter'")
+    scipy = require("scipy", extra="scipy")
+    jitted = function if isinstance(function, JitFunction) else jit(function)
+    if not isinstance(jitted, JitFunction):  # A bound method.
+        jitted = jit(lambda *arguments: function(*arguments))
+    if caller == "quad":
+        return scipy.LowLevelCallable(*_core.new_integrand(jitted, _carrier_of))
+    return scipy.LowLevelCallable(*_core.new_window_filter(jitted))
+
+
+def _carrier_of(error: BaseException) -> type[BaseException]:
+    """A thread can only be sent a class to raise. This one's instance is `error`."""
+    undelivered = [error]
+
+    class Carrier(BaseException):
+        def __new__(cls) -> Any:
+            if sys.version_info < (3, 12):
+                raise undelivered.pop()  # Returning it would lose its traceback.
+            return undelivered.pop()
+
+    return Carrier
