@@ -46,10 +46,10 @@ def _describe(value: Any, path: list[object]) -> object:
         return _describe(value.cell_contents, path)
     if issubclass(kind, (np.number, np.bool_)):
         return kind, value.tobytes()
-    if kind is ModuleType and value is sys.modules.get(value.__name__, False):
-        return "module", value.__name__
-    if kind is np.ufunc and value is getattr(np, value.__name__, False):
-        return "ufunc", value.__name__
+    if kind in (ModuleType, np.ufunc):
+        name = value.__name__
+        if value is (sys.modules if kind is ModuleType else vars(np)).get(name):
+            return kind, name
     if callable(value) and is_found_by_name(value) and value.__module__ != "__main__":
         return "imported", value.__module__, value.__qualname__
     if kind is JitFunction:

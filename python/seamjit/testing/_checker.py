@@ -53,7 +53,9 @@ class Checker:
     def _call(self, jitted: JitFunction[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True
         # Capturing output and warnings is not safe on other threads.
-        if threading.current_thread() is threading.main_thread():
+        is_main = threading.current_thread() is threading.main_thread()
+        # A ufunc's original takes other arguments than it does.
+        if is_main and isinstance(jitted, JitFunction):
             if self._is_comparing:
                 return jitted.__wrapped__(*args, **kwargs)
             name = f"{jitted.__module__}.{getattr(jitted, '__qualname__', 'callable')}"
