@@ -132,9 +132,12 @@ def test_core_signatures():
         f = seamjit.vectorize(function, signature="(n),()->(n)")
         assert_same(f(rows, [0.5, 2]), rows * [[0.5], [2]])
         assert_same(f(rows[0], 0.5), rows[0] * 0.5)
+        assert_same(f(rows / 1, 0.5), rows * 0.5)
         assert f.stats().native_entries
         with pytest.raises(ValueError, match="core axis n"):
             f(rows, 1, out=np.empty((2, 4)))
+    floats = rows / 1
+    assert_runs_natively(lambda: f(floats, 0.5), f)
     first, last = seamjit.vectorize(ends, signature="(n)->(),()")(rows)
     assert_same(first, rows[:, 0])
     assert_same(last, rows[:, -1] / 2)

@@ -77,7 +77,13 @@ class Ufunc(_core.Callable):
             raise TypeError(f"{signature} needs {nin} or {nin + nout} parameters, not {required}")
 
         is_quick = signature is None and dtype is None
-        entry = _ufunc_loops.define(_ufunc_loops.entry(nin, is_quick))
+        if is_quick:
+            source = _ufunc_loops.elementwise_entry(nin)
+        elif required > nin and dtype is None:
+            source = _ufunc_loops.lending_entry(core)
+        else:
+            source = _ufunc_loops.general_entry(nin)
+        entry = _ufunc_loops.define(source)
         entry.__defaults__ = (*(each.default for each in parameters[required:nin]), None)
         name = getattr(function, "__name__", type(function).__name__)
         entry.__qualname__ = name
@@ -97,6 +103,8 @@ class Ufunc(_core.Callable):
         )
         for label, quick in _ufunc_loops.QUICK_DTYPES.items() if is_quick else ():
             entry.__globals__[f"loop_{label}"] = self._storing_loop(((quick, False),))
+        if self._lends_outputs:
+            entry.__globals__["lending_loop"] = self._lending_loop()
         return self
 
     if TYPE_CHECKING:

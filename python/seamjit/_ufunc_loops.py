@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from seamjit._core_signature import CoreSignature
+
 # An output's dtype, and whether it has core axes.
 Output = tuple[np.dtype[Any], bool]
 
@@ -27,6 +29,7 @@ def define(source: str, **names: object) -> Any:
         "__seamjit_lines__": source.splitlines(keepends=True),
         "np": np,
         "ndarray": np.ndarray,
+        "FLOAT64": QUICK_DTYPES["float64"],
         **names,
     }
     exec(compile(source, "<seamjit.vectorize>", "exec", dont_inherit=True), namespace)
@@ -46,7 +49,7 @@ def _fits(result: str, out: str, output: Output) -> str:
     dtype, has_core = output
     if has_core:
         return (
-            f"isinstance({result}, ndarray) and {result}.dtype == {out}.dtype"
+            f"isinstance({result}, ndarray) and {result}.dtype is {out}.dtype"
             f" and {result}.shape == {out}.shape[1:]"
         )
     if dtype.kind == "O":
@@ -94,14 +97,54 @@ def run({", ".join(outs + inputs)}):
 """
 
 
-def entry(nin: int, has_quick_path: bool) -> str:
-    """The call itself. Numbers, and arrays of one shape, need never leave machine code."""
+def _entry_parts(nin: int) -> tuple[list[str], str, str]:
+    """The names of the inputs, the first line, and the statement that leaves the quick path."""
     inputs = _names("x", nin)
     listed = ", ".join(inputs)
     head = f"def run({listed}, /, out=None, *, where=True, dtype=None):\n"
-    general = f"return general(({listed},), out, where, dtype)"
-    if not has_quick_path:
-        return f"{head}    {general}\n"
+    return inputs, head, f"return general(({listed},), out, where, dtype)"
+
+
+def general_entry(nin: int) -> str:
+    """The call itself, with no quick path."""
+    _, head, general = _entry_parts(nin)
+    return f"{head}    {general}\n"
+
+
+def lending_entry(core: CoreSignature) -> str:
+    """The same, with a quick path for one stack of float64 cores, and real numbers."""
+    inputs, head, general = _entry_parts(len(core.inputs))
+    tests = ["out is None and where is True and dtype is None"]
+    extents: dict[str, str] = {}
+    for x, axes in zip(inputs, core.inputs, strict=True):
+        if not axes:
+            tests.append(f"isinstance({x}, (float, int))")
+            continue
+        tests.append(f"type({x}) is ndarray and {x}.ndim == {len(axes) + 1}")
+        tests.append(f"{x}.dtype is FLOAT64")
+        for i, axis in enumerate(("", *axes)):
+            extent = f"{x}.shape[{i}]"
+            tests.append(
+                f"{extent} == {axis if axis.isdigit() else extents.setdefault(axis, extent)}"
+            )
+    shapes = [[extents.get(axis) for axis in ("", *axes)] for axes in core.outputs]
+    if any(None in shape for shape in shapes):
+        return general_entry(len(inputs))
+    outs = ", ".join(_names("out", len(shapes)))
+    zeros = ", ".join(f"np.zeros(({', '.join(map(str, shape))},))" for shape in shapes)
+    return f"""\
+{head}    if {" and ".join(tests)}:
+        {outs} = {zeros}
+        lending_loop({outs}, {", ".join(inputs)})
+        return {outs}
+    {general}
+"""
+
+
+def elementwise_entry(nin: int) -> str:
+    """The same, with a quick path for numbers and arrays of one shape."""
+    inputs, head, general = _entry_parts(nin)
+    listed = ", ".join(inputs)
     classify = "".join(
         f"""\
     if not isinstance({x}, (float, int, complex, np.number, np.bool_)):
@@ -148,7 +191,7 @@ def entry(nin: int, has_quick_path: bool) -> str:
 {classify}    if out is not None:
         if first is None or type(out) is not ndarray or out.ndim != 1 or out.shape != first.shape:
             {general}
-        if out.dtype != np.float64 or {overlaps}:
+        if out.dtype is not FLOAT64 or {overlaps}:
             {general}
         i, r = loop_float64(0, out, {listed})
         if i < len(out):
