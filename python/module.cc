@@ -11,6 +11,7 @@
 #include "exec/known_callables.h"
 #include "exec/scipy_callbacks.h"
 #include "exec/settings.h"
+#include "exec/specialize/builtins.h"
 #include "exec/stages.h"
 #include "exec/threads.h"
 #include "interp/frontend.h"
@@ -69,6 +70,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("trusted_lines", TrustedLines);
   module.def("set_interceptor", SetInterceptor);
   module.def("set_diverts", exec::SetDiverts);
+  module.def("lowering_names", exec::specialize::LoweringNames);
   module.def("stage_names", exec::StageNames);
   module.def("print_stage", [](py::handle function, const std::string& stage) {
     return exec::PrintStage(Jitted(function), stage);

@@ -2,9 +2,10 @@
 
 import functools
 from collections.abc import Callable
-from types import MethodType
+from types import FunctionType, MethodType
 from typing import Any, overload
 
+from seamjit import _numba
 from seamjit._environment import ENABLED
 from seamjit._function import JitFunction, P, R
 from seamjit._pandas_engine import PandasEngine
@@ -24,6 +25,10 @@ def jit(
 def jit(function: Any = _NO_FUNCTION, /, **options: Any) -> Any:
     """Return a callable that behaves as `function` does, and runs its numeric work natively."""
     for name, value in options.items():
+        if name in _numba.OPTIONS:
+            raise TypeError(
+                f"jit() has no option {name!r}, which is Numba's: {_numba.OPTIONS[name]}"
+            )
         if name not in _OPTIONS:
             raise TypeError(f"jit() has no option {name!r}: its options are {', '.join(_OPTIONS)}")
         if not isinstance(value, bool):
@@ -32,6 +37,8 @@ def jit(function: Any = _NO_FUNCTION, /, **options: Any) -> Any:
         decorator = functools.partial(jit, **options)
         decorator.__dict__["__pandas_udf__"] = PandasEngine
         return decorator
+    if type(function) is not FunctionType and _numba.is_signature(function):
+        raise TypeError(_numba.SIGNATURE)
     if isinstance(function, JitFunction):
         function = function.__wrapped__
     if isinstance(function, (classmethod, staticmethod)):

@@ -3,24 +3,16 @@
 import os
 
 from seamjit import _core
-from seamjit._threads import MAX_THREADS
+from seamjit._variables import check_variables, whole_number
 
+check_variables()
 
-def _whole_number(name: str, most: int, least: int = 0) -> int | None:
-    text = os.environ.get(name, "").strip()
-    if not text:
-        return None
-    if not text.isdecimal() or not least <= int(text) <= most:
-        raise ValueError(f"{name} must be a whole number from {least} to {most}, not {text!r}")
-    return int(text)
+ENABLED = not whole_number("SEAMJIT_DISABLE")
 
-
-ENABLED = not _whole_number("SEAMJIT_DISABLE", 1)
-
-if (warmup := _whole_number("SEAMJIT_WARMUP", 10**12)) is not None:
+if (warmup := whole_number("SEAMJIT_WARMUP")) is not None:
     _core.set_warmup(warmup)
-_core.set_testing(bool(_whole_number("SEAMJIT_TESTING", 1)))
-NUM_THREADS = _whole_number("SEAMJIT_NUM_THREADS", MAX_THREADS, least=1)
+_core.set_testing(bool(whole_number("SEAMJIT_TESTING")))
+NUM_THREADS = whole_number("SEAMJIT_NUM_THREADS")
 if NUM_THREADS is not None:
     _core.set_num_threads(NUM_THREADS)
 elif (_share := os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()).isdecimal():

@@ -2,11 +2,22 @@
 
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, ParamSpec, Self, TypeVar
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Concatenate,
+    Generic,
+    NamedTuple,
+    ParamSpec,
+    Self,
+    TypeVar,
+    overload,
+)
 
 from seamjit import _core
 
 P = ParamSpec("P")
+Q = ParamSpec("Q")
 R = TypeVar("R")
 
 
@@ -30,6 +41,12 @@ class JitFunction(_core.Callable, Generic[P, R]):
 
         def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
 
+        @overload
+        def __get__(self, instance: None, owner: type | None = None) -> Self: ...
+        @overload
+        def __get__(
+            self: "JitFunction[Concatenate[Any, Q], R]", instance: object, owner: type | None = None
+        ) -> "JitFunction[Q, R]": ...
         def __get__(self, instance: object, owner: type | None = None) -> Any: ...
 
     def stats(self) -> Stats:

@@ -3,8 +3,7 @@
 import operator
 
 from seamjit import _core
-
-MAX_THREADS = 1024
+from seamjit._variables import MAX_THREADS
 
 
 def get_num_threads() -> int:

@@ -248,6 +248,12 @@ const LoweringTable& TheLoweringTable() {
 
 bool HasLowering(std::string_view name) { return TheLoweringTable().contains(name); }
 
+std::vector<std::string> LoweringNames() {
+  std::vector<std::string> names;
+  for (const auto& [name, lowering] : TheLoweringTable()) names.emplace_back(name);
+  return names;
+}
+
 Lowering Positional(size_t least, size_t most, std::function<Ref(Tracer&, const Refs&)> lower) {
   return [=](Tracer& t, const Arguments& arguments) {
     return arguments.ArePositional(least, most) ? lower(t, arguments.values) : nullptr;

@@ -7,6 +7,7 @@ namespace seamjit::exec::specialize {
 
 // `name` is a key of the table.
 bool HasLowering(std::string_view name);
+std::vector<std::string> LoweringNames();
 // For the table: a native form that takes no keywords.
 Lowering Positional(size_t least, size_t most, std::function<Ref(Tracer&, const Refs&)> lower);
 
