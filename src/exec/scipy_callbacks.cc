@@ -125,7 +125,7 @@ auto AsPythonThread(const Action& action) {
   return result;
 }
 
-[[gnu::flatten]] double EvaluateIntegrand(int count, double* values, void* user_data) noexcept {
+double EvaluateIntegrand(int count, double* values, void* user_data) noexcept {
   return AsPythonThread([&](PyThreadState* thread) {
     // An exception is waiting for SciPy to return, which zeros make it do soon.
     if (thread->async_exc != nullptr) return 0.0;
@@ -141,8 +141,7 @@ auto AsPythonThread(const Action& action) {
   });
 }
 
-[[gnu::flatten]] int FilterWindow(double* values, intptr_t count, double* result,
-                                  void* user_data) noexcept {
+int FilterWindow(double* values, intptr_t count, double* result, void* user_data) noexcept {
   const Word window[] = {
       {.pointer = values}, {.pointer = nullptr}, {.integer = count}, {.integer = sizeof(double)}};
   return AsPythonThread([&](PyThreadState* thread) {
