@@ -7,8 +7,10 @@
 
 #include "exec/codegen/machine_code.h"
 #include "exec/diversion.h"
+#include "exec/executor.h"
 #include "exec/jit_function.h"
 #include "exec/known_callables.h"
+#include "exec/report/facts.h"
 #include "exec/scipy_callbacks.h"
 #include "exec/settings.h"
 #include "exec/specialize/builtins.h"
@@ -27,6 +29,14 @@ const exec::JitFunction& Jitted(py::handle function) {
     throw py::type_error("expected a jitted function");
   }
   return *exec::AsJitFunction(function.ptr());
+}
+
+void CompileAhead(py::handle function, const py::tuple& arguments, const py::tuple& keywords) {
+  const exec::JitFunction& self = Jitted(function);
+  if (self.unit == nullptr || self.unit->code.ptr() != PyFunction_GET_CODE(self.original)) return;
+  exec::CompileForCall(*self.unit, self.original,
+                       {PySequence_Fast_ITEMS(arguments.ptr()), arguments.size()},
+                       keywords.empty() ? nullptr : keywords.ptr());
 }
 
 py::tuple Counters(py::handle function) {
@@ -55,6 +65,11 @@ PYBIND11_MODULE(_core, module) {
   exec::LoadKnownCallables();
   module.attr("Callable") = py::handle(reinterpret_cast<PyObject*>(exec::JitFunctionType()));
   module.def("counters", Counters);
+  module.def("facts", [](py::handle function) { return exec::FactsOf(Jitted(function)); });
+  module.def("make_eager", [](py::handle function) { Jitted(function).program->is_eager = true; });
+  module.def("count_call", [](py::handle function) { ++Jitted(function).program->stats.calls; });
+  module.def("compile_ahead", CompileAhead);
+  module.def("add_profilers", [](int count) { exec::profilers += count; });
   module.def("load_llvm", exec::LoadLlvm);
   module.def("get_num_threads", exec::NumThreads);
   module.def("set_num_threads", exec::SetNumThreads);

@@ -60,6 +60,8 @@ PyObject* NewArray(Activation* activation, int64_t type_number) {
 bool RunKernel(Activation* activation, int64_t kernel_number) {
   const ArrayKernel& kernel = activation->spec.kernels[kernel_number];
   if (!activation->ServeIfDue(kernel.site)) return false;
+  const Stopwatch watch(
+      [&]() -> Account& { return ProfileOf(activation->spec, kernel.site).as_kernel; });
   const int64_t work = kernel.run(activation->words);
   activation->array_work += std::max<int64_t>(work, 0);
   return work != kKernelFailed;
@@ -68,6 +70,8 @@ bool RunKernel(Activation* activation, int64_t kernel_number) {
 bool RunFused(Activation* activation, int64_t loop_number) {
   fusion::FusedLoop& loop = *activation->spec.fused_loops[loop_number];
   if (!activation->ServeIfDue(loop.site)) return false;
+  const Stopwatch watch(
+      [&]() -> Account& { return ProfileOf(activation->spec, loop.site).as_kernel; });
   if (fusion::Outcome all;
       !loop.companions.empty() && fusion::TryLaunchSideBySide(loop, activation->words, all)) {
     activation->array_work += all.work;

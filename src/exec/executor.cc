@@ -21,6 +21,20 @@ void FillClosure(const Unit& unit, PyObject* function, PyObject** registers) {
 
 }  // namespace
 
+void CompileForCall(Unit& unit, PyObject* function, interp::Operands arguments,
+                    PyObject* keywords) {
+  std::vector<PyObject*> registers(unit.plan.register_count);
+  ThreadState& thread = ThisThread();
+  const Frame releases_registers(unit, registers.data(), thread);
+  const size_t positional =
+      arguments.size() - (keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0);
+  if (!MayCompile(unit, unit.function_entry) ||
+      !unit.signature.Fill(function, arguments.data(), positional, keywords, registers.data()))
+    return;
+  FillClosure(unit, function, registers.data());
+  Compile(unit, unit.function_entry, registers.data(), arguments.first(positional), thread);
+}
+
 PyObject* CallGraph(Unit& unit, PyObject* function, PyObject* const* arguments,
                     size_t count_and_flag, PyObject* keywords) {
   const interp::Operands positional(arguments, PyVectorcall_NARGS(count_and_flag));
@@ -40,6 +54,7 @@ PyObject* CallGraph(Unit& unit, PyObject* function, PyObject* const* arguments,
   }
   FillClosure(unit, function, registers);
 
+  const Stopwatch watch([&]() -> Account& { return unit.profile.own; });
   EntryPoint& entry = unit.function_entry;
   ++unit.calls;
   if (IsHot(unit, entry, thread)) {

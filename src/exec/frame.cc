@@ -139,6 +139,7 @@ PyObject* Frame::Evaluate(const Step& step, PyObject** operands) {
       }
   }
   thread_.generic_work += kFrameWork;
+  const Stopwatch watch([&]() -> Account& { return ProfileOf(unit_, step.op).in_executor; });
   const interp::Operands all(operands, step.operands.size());
   const int reused = ReusedOperand(unit_, step, all);
   PyObject* result =
@@ -216,6 +217,7 @@ Frame::Flow Frame::ReachLoopHeader(EntryPoint& entry, bool repeats) {
 // The switch layer over an entry's compiled versions. Its last arm is the generic body.
 Frame::Flow Frame::SwitchToVersion(EntryPoint& entry) {
   Stats& stats = unit_.program.stats;
+  since_exit_.Stop();
   for (size_t arm = 0; arm < entry.versions.size(); ++arm) {
     Departure departure;
     const int64_t work_before = thread_.native_work;
@@ -230,6 +232,8 @@ Frame::Flow Frame::SwitchToVersion(EntryPoint& entry) {
     if (outcome == Region::Outcome::kReturned) return Flow::kReturned;
     const bool planned = departure.reason == ir::Reason::kLoopDone;
     stats.exits += planned ? 0 : 1;
+    if (!planned && departure.site != ir::kNone)
+      NoteExit(pinned->spec(), departure.site, departure.reason, since_exit_);
     thread_.generic_work += planned ? kEntryWork : kExitWork;
     const Flow flow = Restore(departure);
     if (planned) ReleaseDeadTemporaries();

@@ -50,6 +50,7 @@ class Frame {
   PyObject* result_ = nullptr;
   std::vector<int64_t> loop_marks_;  // By loop: the thread's work when its header last ran.
   uint32_t header_visits_ = 0;
+  Stopwatch since_exit_;  // Runs until machine code is entered again.
 };
 
 // Makes a frame for the last of `departure`'s, and runs it to its end.

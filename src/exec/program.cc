@@ -74,6 +74,7 @@ Program::Key Program::KeyOf(PyObject* function) {
 }
 
 Unit* Program::Add(PyObject* function, const char* refusal) {
+  const Stopwatch watch(CompilerAccount);
   const Key key = KeyOf(function);
   Slot slot{Borrow(key.first), nullptr, refusal};
   if (slot.why_not.empty()) {
@@ -111,6 +112,14 @@ std::string Program::WhyNot(PyObject* function) const {
   if (!PyFunction_Check(function)) return "it is not a Python function";
   const auto found = slots_.find(KeyOf(function));
   return found != slots_.end() ? found->second.why_not : "it calls too many different functions";
+}
+
+std::vector<std::pair<py::object, std::string>> Program::Refusals() const {
+  std::vector<std::pair<py::object, std::string>> refusals;
+  for (const auto& [key, slot] : slots_) {
+    if (!slot.unit) refusals.emplace_back(slot.code, slot.why_not);
+  }
+  return refusals;
 }
 
 int Program::Traverse(visitproc visit, void* arg) const {

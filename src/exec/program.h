@@ -8,6 +8,7 @@
 
 #include "exec/feedback.h"
 #include "exec/plan.h"
+#include "exec/report/profile.h"
 #include "interp/frontend.h"
 #include "interp/py_execute.h"
 #include "interp/signature.h"
@@ -69,6 +70,7 @@ class Unit {
   bool sees_non_finite = false;
   // A check failed where it was inlined, so the executor must see its next call, to learn why.
   bool skips_machine_code_once = false;
+  UnitProfile profile;
 };
 
 class Program {
@@ -79,12 +81,15 @@ class Program {
   Unit* HelperUnitFor(PyObject* function, const Unit& caller);
   // Why UnitFor gave null.
   [[nodiscard]] std::string WhyNot(PyObject* function) const;
+  // The code of each function that has no graph, and why.
+  [[nodiscard]] std::vector<std::pair<py::object, std::string>> Refusals() const;
   // The jitted function first, then its helpers.
   [[nodiscard]] const std::vector<Unit*>& Units() const { return units_; }
   int Traverse(visitproc visit, void* arg) const;
 
   Stats stats;
   bool strict = false;
+  bool is_eager = false;  // For a report: compiles early, and never goes back to the original.
   bool fastmath = false;
   bool uses_cache = false;
   bool is_frozen = false;  // No call may pause to compile.

@@ -85,7 +85,8 @@ struct RegionSpec {
   int input_words = 0;
   std::vector<PyObject*> constants;
   std::vector<Site> sites;
-  std::vector<int> fallback_sites;  // Those that CPython does on the fast path.
+  std::vector<int> fallback_sites;              // Those that CPython does on the fast path.
+  std::map<int, interp::TypeHead> local_types;  // By site, for reports.
   std::vector<interp::ValueType> types;
   std::vector<Symbol> symbols = {RuntimeSymbols().begin(), RuntimeSymbols().end()};
   std::vector<UfuncLoop> ufunc_loops;

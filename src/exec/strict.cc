@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exec/faults.h"
+#include "exec/report/facts.h"
 #include "exec/specialize/specialize.h"
 #include "exec/tiering.h"
 #include "ir/counted_loop.h"
@@ -20,13 +21,6 @@ void RaiseFallbackError(const char* describer, Arguments&&... arguments) try {
   PyErr_SetObject(py::type::handle_of(error).ptr(), error.ptr());
 } catch (py::error_already_set& failure) {
   failure.restore();
-}
-
-std::string Describe(const ir::Graph& graph, const ir::Op& op) {
-  if (op.code == ir::Opcode::kPyExecute) return graph.script_reasons[op.number];
-  if (op.code == ir::Opcode::kPyCall || op.code == ir::Opcode::kPyCallUnpacking)
-    return "a call of something that has no native form";
-  return "an operation that has no native form for these types";
 }
 
 bool IsUnconditional(const Site& site) {
@@ -68,7 +62,7 @@ bool CheckStrictLoop(Unit& unit, EntryPoint& loop, PyObject* const* registers) {
     const auto [line, column, end_line, end_column] = op.span;
     RaiseFallbackError("loop_error", unit.code, unit.graph().ops[first_op].span.line,
                        site.unit->code, py::make_tuple(line, column, end_line, end_column),
-                       Describe(graph, op));
+                       DescribeFallback(graph, op));
     return false;
   }
   loop.next_strict_check = std::max(kPassesToJudge, 8 * passes);

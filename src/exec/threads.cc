@@ -35,6 +35,7 @@ int AllowedCores() {
 }
 
 std::atomic<int> thread_count = 0;
+thread_local int64_t shared_jobs = 0;
 
 // One caller's work. Each thread starts on its own share, and then takes from the others'.
 class Job {
@@ -128,12 +129,15 @@ int NumThreads() {
 
 void SetNumThreads(int count) { thread_count = count; }
 
+int64_t SharedJobs() { return shared_jobs; }
+
 void ParallelFor(int64_t count, const std::function<void(int64_t)>& body) {
   const int threads = NumThreads();
   const bool has_team = count > 1 && threads > 1 && !team_is_taken.exchange(true);
   if (has_team && PrepareTeam(threads)) {
     Job job(count, threads, body);
     team->Run(job);
+    ++shared_jobs;
   } else {
     for (int64_t index = 0; index < count; ++index) body(index);
   }

@@ -14,4 +14,7 @@ void SetNumThreads(int count);
 // same index tends to get the same thread each time. `body` must neither throw nor touch Python.
 void ParallelFor(int64_t count, const std::function<void(int64_t)>& body);
 
+// How often this thread has shared work with others.
+int64_t SharedJobs();
+
 }  // namespace seamjit::exec

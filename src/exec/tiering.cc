@@ -13,6 +13,8 @@ namespace {
 constexpr size_t kMaxVersions = 12;
 constexpr int kMaxAttempts = 48;
 constexpr size_t kMaxBypasses = 8;
+// Enough for the executor to see a few passes of a loop.
+constexpr int64_t kEagerWarmup = 150;
 constexpr uintptr_t kStackToCompile = uintptr_t{256} * 1024;
 
 uintptr_t HashOfTypes(interp::Operands arguments) {
@@ -76,6 +78,13 @@ bool MayCompile(const Unit& unit, const EntryPoint& entry) {
 bool IsHot(const Unit& unit, const EntryPoint& entry, const ThreadState& thread) {
   if (!MayCompile(unit, entry)) return false;
   if (unit.program.strict && AwaitsStrictCheck(unit, entry)) return false;
+  if (unit.program.is_eager) {
+    // Code with no loop gets no second chance in the one call that is being explained.
+    const bool is_only_chance =
+        entry.attempts == 0 && unit.loop_entries.empty() && unit.program.Units().front() == &unit;
+    return is_only_chance || entry.heat >= kEagerWarmup
+                                               << (entry.attempts / 2 + entry.fruitless_attempts);
+  }
   if (settings.warmup == 0) {
     return entry.attempts == 0 || entry.heat >= (int64_t{1} << (2 * entry.fruitless_attempts));
   }
@@ -92,9 +101,19 @@ void Compile(Unit& unit, EntryPoint& entry, PyObject* const* registers, interp::
              ThreadState& thread) {
   const auto specialise = [&]() -> std::optional<RegionSpec> {
     RegionSpec spec = Specialise(unit, entry, registers);
-    if (IsWorthCompiling(entry, spec)) return spec;
+    NoteVerdicts(spec);
+    const bool is_worthwhile = IsWorthCompiling(entry, spec);
     const bool loops_repay = unit.native_work > unit.generic_work;
-    if (entry.loop == ir::kNone && settings.warmup != 0 && !loops_repay && !unit.program.strict) {
+    const bool gains_nothing = !is_worthwhile && entry.loop == ir::kNone && !loops_repay;
+    if (unit.program.is_eager) {
+      // Array ops that the executor never ran are undervalued.
+      unit.profile.gains_nothing =
+          gains_nothing && spec.fused_loops.empty() && spec.kernels.empty();
+      return spec;
+    }
+    if (is_worthwhile) return spec;
+    if (gains_nothing && settings.warmup != 0 && !unit.program.strict) {
+      unit.profile.gains_nothing = true;
       unit.bypassed.push_back(HashOfTypes(arguments));
     }
     return std::nullopt;
@@ -109,6 +128,7 @@ void AddVersion(Unit& unit, EntryPoint& entry, PyObject* const* registers,
   constexpr int kMaxBackoff = 20;
   bool installed = false;
   entry.compiling = true;
+  const Stopwatch watch(CompilerAccount);
   if (thread.HasStack(kStackToCompile)) {
     const std::string fault = Attempt([&] {
       BlameReboundNumbers(entry, registers);

@@ -51,6 +51,8 @@ struct Span {
   int column = 0;
   int end_line = 0;
   int end_column = 0;
+
+  bool operator==(const Span&) const = default;
 };
 
 struct Edge {
@@ -128,6 +130,12 @@ struct FallbackRecord {
   Effects effects = kRunsPython;
 };
 
+// What a pass has to tell the user about a piece of source, such as why a loop is not threaded.
+struct Remark {
+  Span span;
+  std::string text;
+};
+
 struct Graph {
   std::string name;
   std::vector<std::string> locals;  // Of a generic graph: the parameters come first.
@@ -137,6 +145,7 @@ struct Graph {
   std::vector<std::string> script_reasons;  // By script number.
   std::vector<FallbackRecord> fallbacks;    // Set by interpret-to-execute.
   std::vector<Chain> chains;                // Set by pin-effects.
+  std::vector<Remark> remarks;  // Any pass may add to them. A report shows each on its line.
 
   [[nodiscard]] bool IsPinned() const { return !chains.empty(); }
   BlockId AddBlock();

@@ -11,6 +11,7 @@
 #include "exec/array_kernels.h"
 #include "exec/fusion/kernel_text.h"
 #include "exec/fusion/vector_math.h"
+#include "exec/report/profile.h"
 #include "exec/threads.h"
 #include "interp/error_state.h"
 
@@ -31,6 +32,7 @@ std::shared_ptr<MachineCode> CompileKernel(const std::string& text, bool uses_ca
   if (const auto found = known.find(text); found != known.end()) {
     if (auto code = found->second.lock()) return code;
   }
+  const Stopwatch watch(CompilerAccount);
   auto code = std::make_shared<MachineCode>(text, VectorMathSymbols(), uses_cache,
                                             MachineCode::Passes::kRegistersOnly);
   std::erase_if(known, [](const auto& entry) { return entry.second.expired(); });

@@ -58,6 +58,7 @@ PyObject* ExecuteOn(Activation& activation, const Site& site, PyObject* const* w
   const interp::Operands operands(words, step.operands.size());
   // An interrupt may have stopped the native form of this op.
   if (activation.stale && PyErr_Occurred() != nullptr) return nullptr;
+  const Stopwatch watch([&]() -> Account& { return ProfileOf(*site.unit, step.op).as_fallback; });
   if (activation.thread.doomed != nullptr) FinaliseDoomed();
   if (PyObject* result = TryWithoutFrame(*site.unit, step, operands)) {
     activation.CheckInputs(false);
@@ -114,6 +115,8 @@ PyObject* CallOpaquely(Activation* activation, int64_t call_number) {
         !frames.CanLink(call.frame_count)) {
       return ExecuteCall(*activation, call, words);
     }
+    const Stopwatch watch(
+        [&]() -> Account& { return ProfileOf(activation->spec, call.site).as_fallback; });
     ++call.feedback->opaque_calls_in_a_row;
     ++call.stats->fallback_calls;
     TrimArrayPool();
@@ -151,6 +154,7 @@ bool CallC(Activation* activation, int64_t site_number) {
 PyObject* ExecuteHarmless(Activation* activation, int64_t site_number) {
   const Site& site = activation->spec.sites[site_number];
   const Step& step = site.step();
+  const Stopwatch watch([&]() -> Account& { return ProfileOf(*site.unit, step.op).as_fallback; });
   const NoCollection no_collection;
   return site.unit->runtime.TryHarmless(
       step.op, {reinterpret_cast<PyObject**>(activation->words), step.operands.size()});

@@ -122,6 +122,8 @@ bool Walker::RunLocal(const Step& step) {
   }
   Ref& held = t_.frame().registers[local];
   if (step.code == Opcode::kLocalStore) held = t_.state.operands[0];
+  if (const Ref& shown = step.code == Opcode::kLocalStore ? held : value)
+    t_.spec.local_types[t_.site] = *shown;
   if (!plan_.LiveAt(next)[local]) held = Retire(t_, held);
   FinishStep(step, value);
   if (step.code == Opcode::kLocalStore) Drop(t_, value);

@@ -72,6 +72,9 @@ void HoldGil(Graph& graph) {
         graph.Append(block, {.code = Opcode::kHoldGil});
       }
       released |= OffersGil(graph.ops[id]);
+      if (graph.ops[id].code == Opcode::kSafepoint && OffersGil(graph.ops[id])) {
+        graph.remarks.push_back({graph.ops[id].span, "a long run of this loop lets go of the GIL"});
+      }
       graph.blocks[block].ops.push_back(id);
     }
   }
