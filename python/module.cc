@@ -68,6 +68,8 @@ PYBIND11_MODULE(_core, module) {
   module.def("facts", [](py::handle function) { return exec::FactsOf(Jitted(function)); });
   module.def("make_eager", [](py::handle function) { Jitted(function).program->is_eager = true; });
   module.def("count_call", [](py::handle function) { ++Jitted(function).program->stats.calls; });
+  module.def("last_fault",
+             [](py::handle function) { return Jitted(function).program->last_fault; });
   module.def("compile_ahead", CompileAhead);
   module.def("add_profilers", [](int count) { exec::profilers += count; });
   module.def("load_llvm", exec::LoadLlvm);

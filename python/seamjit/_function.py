@@ -16,6 +16,9 @@ from typing import (
 
 from seamjit import _core
 
+if TYPE_CHECKING:
+    from seamjit._report import Report
+
 P = ParamSpec("P")
 Q = ParamSpec("Q")
 R = TypeVar("R")
@@ -52,6 +55,12 @@ class JitFunction(_core.Callable, Generic[P, R]):
     def stats(self) -> Stats:
         """Count the calls, compilations, entries into machine code, exits and fallbacks."""
         return Stats(*_core.counters(self))
+
+    def explain(self, /, *args: P.args, **kwargs: P.kwargs) -> "Report":
+        """Call the function once, and report where each line runs and what to change."""
+        from seamjit._report import explain
+
+        return explain(self, args, kwargs)
 
     def graph(self, stage: str = "interpret-to-execute") -> str:
         """Return the IR as text after the pass or stage of that name."""

@@ -70,8 +70,9 @@ bool RunKernel(Activation* activation, int64_t kernel_number) {
 bool RunFused(Activation* activation, int64_t loop_number) {
   fusion::FusedLoop& loop = *activation->spec.fused_loops[loop_number];
   if (!activation->ServeIfDue(loop.site)) return false;
-  const Stopwatch watch(
-      [&]() -> Account& { return ProfileOf(activation->spec, loop.site).as_kernel; });
+  const Stopwatch watch([&]() -> Account& {
+    return ProfileOf(activation->spec, fusion::SiteToShow(loop)).as_kernel;
+  });
   if (fusion::Outcome all;
       !loop.companions.empty() && fusion::TryLaunchSideBySide(loop, activation->words, all)) {
     activation->array_work += all.work;

@@ -121,6 +121,16 @@ struct FusedLoop {
   std::unique_ptr<FusedLoop> combiner;  // Reduces partial results.
 };
 
+// Where a report shows it. An expression may be computed lines after it is written.
+inline int SiteToShow(const FusedLoop& loop) {
+  if (loop.reduces() || loop.stores_visibly) return loop.site;
+  int site = loop.site;
+  for (const Node& node : loop.nodes) {
+    if (node.role == Node::Role::kOperation && node.site != kNone) site = node.site;
+  }
+  return site;
+}
+
 // Its operations, for the graph's text.
 inline std::string Summary(const FusedLoop& loop) {
   std::string text = loop.ufunc != nullptr ? std::string("loop:") + loop.ufunc->name : "";

@@ -116,16 +116,14 @@ class RegionNotes {
 
   void AddFused(const fusion::FusedLoop& loop) {
     std::string steps = loop.ufunc != nullptr ? loop.ufunc->name : "";
-    int last = ir::kNone;
+
     for (const fusion::Node& node : loop.nodes) {
       if (node.role != fusion::Node::Role::kOperation) continue;
       steps += (steps.empty() ? "" : ", ") + node.operation;
-      last = node.site;
     }
     if (loop.reduces())
       steps += (steps.empty() ? "" : ", ") + loop.outputs[0].reduction + ".reduce";
-    // An expression is computed when it is needed, which may be lines after it is written.
-    if (last == ir::kNone || loop.reduces() || loop.stores_visibly) last = loop.site;
+    const int last = fusion::SiteToShow(loop);
     Add(last, loop.ufunc != nullptr ? "ufunc" : "fused", steps);
     for (const fusion::Node& node : loop.nodes) {
       if (node.role == fusion::Node::Role::kOperation && last != ir::kNone)
