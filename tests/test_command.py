@@ -116,6 +116,8 @@ def test_info_and_cache(tmp_path):
         (["run"], {}, "needs a script"),
         (["run", "missing.py"], {}, "'missing.py': No such file"),
         (["run", "."], {}, "Is a directory"),
+        (["run", "--fast", "x.py"], {}, "choose from --report"),
+        (["run", "--report", "x.py"], {}, "needs a file to write"),
         (["cache", "--wipe"], {}, "choose from --clear"),
         (["info"], {"SEAMJIT_NUM_THREADS": "many"}, "from 1 to 1024, not 'many'"),
         (["info"], {"SEAMJIT_DISABLE": "yes"}, "0 or 1, not 'yes'"),
@@ -126,3 +128,13 @@ def test_bad_input_gives_one_line(arguments, settings, words):
     status, output, error = python("-m", "seamjit", *arguments, **settings)
     assert (status, output, error.count("\n")) == (2, "", 1)
     assert words in error
+
+
+@pytest.mark.parametrize("name", ["report.html", "report.txt"])
+def test_run_writes_a_report_however_the_script_ends(tmp_path, name):
+    (tmp_path / "script.py").write_text(KERNEL + "import os\nos.chdir('/')\ntotal(9)\nexit(3)")
+    done = python("-m", "seamjit", "run", "--report", name, "script.py", folder=tmp_path)
+    assert done == (3, "", "")
+    report = (tmp_path / name).read_text()
+    assert "1 / (5000 - i)" in report and "native" in report
+    assert ("<svg" in report) == name.endswith(".html")

@@ -6,12 +6,14 @@ import sys
 from seamjit._variables import NAMES, check_variables
 
 _HELP = """\
-usage: seamjit run SCRIPT [ARGUMENT ...]
+usage: seamjit run [--report FILE] SCRIPT [ARGUMENT ...]
        seamjit info
        seamjit cache [--clear]
        seamjit --cmake-dir | --version | --help
 
 run          run an unmodified script with its numeric functions jitted
+  --report   write what ran natively to FILE: a page if it ends in .html, else text;
+             - is standard error
 info         show versions, CPU features and threads
 cache        show the disk cache's folder and size
   --clear    empty it
@@ -30,15 +32,31 @@ def _check_flags(command: str, arguments: list[str], *flags: str) -> None:
 
 
 def _run(arguments: list[str]) -> None:
-    if arguments and arguments[0].startswith("-"):
-        _check_flags("run", arguments[:1])
+    report = None
+    while arguments and arguments[0].startswith("-"):
+        flag, has_value, value = arguments.pop(0).partition("=")
+        if flag == "--":
+            break
+        _check_flags("run", [flag], "--report")
+        report = value if has_value or not arguments else arguments.pop(0)
+        if not report or report.endswith(".py"):
+            raise UsageError("--report needs a file to write, such as report.html, or -")
     if not arguments:
-        raise UsageError("run needs a script: seamjit run SCRIPT [ARGUMENT ...]")
+        raise UsageError("run needs a script: seamjit run [--report FILE] SCRIPT [ARGUMENT ...]")
     try:
         with open(arguments[0], "rb") as file:
             source = file.read()
     except OSError as error:
         raise UsageError(f"cannot read the script {arguments[0]!r}: {error.strerror}") from None
+    if report:
+        from seamjit._script_report import report_at_exit
+
+        try:
+            report_at_exit(report)
+        except OSError as error:
+            raise UsageError(f"cannot write the report {report!r}: {error.strerror}") from None
+        except ModuleNotFoundError as error:
+            raise UsageError(f"--report: {error}") from None
     from seamjit._run import run_script
 
     run_script(source, arguments)
