@@ -69,9 +69,11 @@ def test_finds_the_fallback_in_a_helper(size):
     (fallback,) = [x for x in line.findings if x.kind == "fallback"]
     assert fallback.count == size - 1
     assert "may write" in fallback.effects
-    assert "fmean" in report.advice[0].finding.text
+    assert any("fmean" in each.finding.text for each in report.advice)
     assert line_with(report, "total += smooth").where == "native"
     assert line_with(report, "total += smooth").types == {"total": "float"}
+    shares = [each.finding.share for each in report.advice]
+    assert shares == sorted(shares, reverse=True)
     assert "eagerly" in str(report)
 
 
@@ -170,7 +172,7 @@ def test_reports_on_functions_that_have_run():
         f(np.arange(20_000.0))
     f(np.arange(20.0))
     report = report_of([f, seamjit.jit(hostile)])
-    assert "fmean" in report.advice[0].finding.text
+    assert any("fmean" in each.finding.text for each in report.advice)
     assert sum(report.shares.values()) == pytest.approx(1)
 
 
