@@ -1,5 +1,6 @@
 #include "exec/specialize/instance_ops.h"
 
+#include "exec/specialize/assumptions.h"
 #include "exec/specialize/calls.h"
 #include "exec/specialize/classes.h"
 #include "exec/specialize/lower.h"
