@@ -7,6 +7,8 @@
 
 #include "ir/passes/dispatch_ladders.h"
 #include "ir/passes/eliminate_exceptions.h"
+#include "ir/passes/estimate_distances.h"
+#include "ir/passes/expand_powers.h"
 #include "ir/passes/fold.h"
 #include "ir/passes/hoist_guards.h"
 #include "ir/passes/hoist_safepoints.h"
@@ -56,6 +58,9 @@ constexpr auto kPipeline = std::to_array<Pass>({
     {"share-values", Level::kSpecialised, ShareValues},
     // The passes that follow change edges and writers.
     {"unpin-effects", Level::kSpecialised, UnpinEffects},
+    // After sharing and hoisting, to which a power is still one op.
+    {"estimate-distances", Level::kSpecialised, EstimateDistances},
+    {"expand-powers", Level::kSpecialised, ExpandPowers},
     // After hoist-guards: its loops are no longer plain counted ones.
     {"thin-safepoints", Level::kSpecialised, ThinSafepoints},
     // After hoisting, which needs the loop.entry markers.

@@ -6,60 +6,16 @@
 #include "exec/codegen/machine_code.h"
 #include "exec/specialize/assumptions.h"
 #include "interp/error_state.h"
+#include "ir/passes/expand_powers.h"
 
 namespace seamjit::exec::specialize {
 namespace {
 
-// glibc's pow is within 0.514 ULP for results in this range. So it is correctly rounded unless the
-// true power is within 0.014 ULP of a tie, which is what scaling the residual by kMargin finds.
 #ifdef __GLIBC__
 constexpr bool kPowIsNearlyExact = true;
 #else
 constexpr bool kPowIsNearlyExact = false;
 #endif
-constexpr double kMargin = 1.03;
-constexpr double kLeastPower = 0x1p-100;
-constexpr double kGreatestPower = 0x1p100;
-constexpr int kMaxShortPower = 16;
-
-struct DoubleDouble {
-  Id high;
-  Id low;
-};
-
-Id Negated(Tracer& t, Id value) { return t.Emit(Opcode::kFloatNeg, {value}); }
-Id Fma(Tracer& t, Id a, Id b, Id c) { return t.Intrinsic("fma", {a, b, c}); }
-
-DoubleDouble DoubleDoubleProduct(Tracer& t, DoubleDouble a, DoubleDouble b) {
-  const Id high = t.Emit(Opcode::kFloatMul, {a.high, b.high});
-  Id low = Fma(t, a.high, b.high, Negated(t, high));
-  if (a.low != kNone) low = Fma(t, a.low, b.high, low);
-  if (b.low != kNone) low = Fma(t, a.high, b.low, low);
-  return {high, low};
-}
-
-DoubleDouble Normalised(Tracer& t, DoubleDouble value) {
-  const Id sum = t.Emit(Opcode::kFloatAdd, {value.high, value.low});
-  return {sum,
-          t.Emit(Opcode::kFloatSub, {value.low, t.Emit(Opcode::kFloatSub, {sum, value.high})})};
-}
-
-// The power to about 100 bits, for the exponents that programs spell out.
-std::optional<DoubleDouble> PrecisePower(Tracer& t, Id base, double exponent) {
-  if (exponent == 0.5) {
-    const Id root = t.Intrinsic("sqrt", {base});
-    const Id residual = Fma(t, Negated(t, root), root, base);
-    return {{root, t.Emit(Opcode::kFloatDiv, {residual, t.Emit(Opcode::kFloatAdd, {root, root})})}};
-  }
-  if (exponent != std::floor(exponent) || exponent < 2 || exponent > kMaxShortPower) return {};
-  const auto whole = static_cast<unsigned>(exponent);
-  DoubleDouble power = {base, kNone};
-  for (int bit = std::bit_width(whole) - 2; bit >= 0; --bit) {
-    power = DoubleDoubleProduct(t, power, power);
-    if (((whole >> bit) & 1U) != 0) power = DoubleDoubleProduct(t, power, {base, kNone});
-  }
-  return whole == 2 ? power : Normalised(t, power);
-}
 
 void Defer(Tracer& t, Id result, const Ids& survivors) {
   std::erase_if(t.state.unchecked, [&](Id id) { return std::ranges::count(survivors, id) != 0; });
@@ -71,20 +27,11 @@ bool ChecksEachOp(Tracer& t) { return t.frame().unit->sees_non_finite; }
 }  // namespace
 
 Id Power(Tracer& t, Id base, Id exponent) {
-  const auto call = [&] { return Ids{t.CallMath("pow", {base, exponent})}; };
-  const std::optional<double> known = t.KnownFloat(exponent);
-  if (!known || t.TypeOf(base) != Type::kF64 || !kPowIsNearlyExact || !HostHasFma())
-    return call()[0];
-  const std::optional<DoubleDouble> power = PrecisePower(t, base, *known);
-  if (!power) return call()[0];
-  const Id size = t.Intrinsic("fabs", {power->high});
-  const Id in_range = t.And(CompareFloats(t, "<", t.Float(kLeastPower), size),
-                            CompareFloats(t, "<", size, t.Float(kGreatestPower)));
-  const Id clear_of_ties =
-      CompareFloats(t, "==", Fma(t, power->low, t.Float(kMargin), power->high), power->high);
-  return t.If(
-      t.And(clear_of_ties, in_range), [&] { return Ids{power->high}; }, call,
-      Builder::Rare::kSecond)[0];
+  const Id power = t.CallMath("pow", {base, exponent});
+  if (t.KnownFloat(exponent) && t.TypeOf(base) == Type::kF64 && kPowIsNearlyExact && HostHasFma()) {
+    t.graph.ops[power].number = ir::kNearlyExactPower;
+  }
+  return power;
 }
 
 Id FloatFloorDivision(Tracer& t, const std::string& op, Id a, Id b) {

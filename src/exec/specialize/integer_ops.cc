@@ -294,9 +294,9 @@ Ref PythonIntegerBinary(Tracer& t, const std::string& op, const Value& a, const 
   const bool cannot_overflow =
       bits < WidthOf(type) || (type == Type::kI128 && !IsWide(a) && !IsWide(b));
   if (op == "-") bits = kAnyBits;
-  return PythonInt(
-      t, cannot_overflow ? t.Emit(*WrappingOpcode(op), {x, y}) : CheckedArithmetic(t, op, x, y),
-      bits);
+  if (!cannot_overflow) return PythonInt(t, CheckedArithmetic(t, op, x, y), bits);
+  if (op == "*") return PythonInt(t, t.Mul(x, y), bits);
+  return PythonInt(t, op == "+" ? t.Add(x, y) : t.Sub(x, y), bits);
 }
 
 Ref NumPyIntegerBinary(Tracer& t, const std::string& op, const Value& a, const Value& b, Kind kind,

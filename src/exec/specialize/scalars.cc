@@ -250,6 +250,11 @@ Ref TruncateToInt(Tracer& t, Id real, bool is_whole) {
   real = t.ResizeFloat(real, Type::kF64);
   t.Guard(t.Emit(Opcode::kFloatLt, {t.Intrinsic("fabs", {real}), t.Float(0x1p63)}),
           Reason::kDomain);
+  if (t.slow_path == nullptr) {
+    // That was a test of finiteness too, and rounding leaves infinities and NaNs as they are.
+    const bool is_rounded = is_whole && t.OpOf(real).code == Opcode::kFloatIntrinsic;
+    std::erase(t.state.unchecked, is_rounded ? t.OpOf(real).operands[0] : real);
+  }
   Value integer = *MakeScalar(t, kInt, t.Emit(Opcode::kFloatToInt, {real}));
   if (is_whole) integer.rounded = real;
   return Make(std::move(integer));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -67,6 +68,7 @@ class LoopHoister {
     bool sheltered = false;
     bool heap_sheltered = false;
     size_t tests_passed = 0;
+    bool is_chosen_by_data = false;
   };
 
   // Whether nothing in the loop writes what `load` reads.
@@ -83,6 +85,37 @@ class LoopHoister {
 
   [[nodiscard]] bool HasInvariantOperands(const Op& op) const {
     return std::ranges::all_of(op.operands, [&](ValueId value) { return IsInvariant(value); });
+  }
+
+  // Whether a condition varies, but not with the counters. It is then unlikely to be what keeps an
+  // index in bounds.
+  [[nodiscard]] bool IsAboutData(ValueId condition) const {
+    const Op& op = graph_.ops[condition];
+    if (IsInvariant(condition) || op.code == Opcode::kParam) return false;
+    return std::ranges::all_of(op.operands, [&](ValueId value) {
+      if (graph_.ops[value].type != Type::kBool) return !pretests_.IsAffine(value);
+      return graph_.IntegerOf(value) || IsAboutData(value);
+    });
+  }
+
+  // Whether only such conditions, and the loop's own tests, lead to `block`.
+  bool NoteChoiceOf(BlockId block) {
+    const BlockId above = cfg_.dominator[block];
+    const Op& branch = graph_.Terminator(above);
+    const bool is_chosen = block == cfg_.loops[loop_].header ||
+                           (chosen_by_data_.contains(above) &&
+                            (cfg_.predecessors[block].size() > 1 || branch.arms.size() == 1 ||
+                             std::ranges::count(counted_->tests, above, &CountedTest::block) != 0 ||
+                             IsAboutData(branch.operands[0])));
+    if (is_chosen) chosen_by_data_.insert(block);
+    return is_chosen;
+  }
+
+  // A bounds check that some passes skip is tested ahead on a guess. The loop takes the blame, so
+  // that one recompilation withdraws all such guesses.
+  [[nodiscard]] bool MayGuess(ValueId check, const Place& place) const {
+    return !place.on_every_pass && place.is_chosen_by_data && ReasonOf(check) == Reason::kBounds &&
+           !counted_->has_other_ways_out && preheader_.exit().may_hoist;
   }
 
   [[nodiscard]] Place PlaceOf(BlockId block) const {
@@ -106,6 +139,7 @@ class LoopHoister {
   void Sweep() {
     for (BlockId block : cfg_.loops[loop_].blocks) {
       Place place = PlaceOf(block);
+      place.is_chosen_by_data = counted_ && NoteChoiceOf(block);
       std::vector<ValueId> kept;
       for (ValueId id : graph_.blocks[block].ops) {
         if (cfg_.loop_of[block] == loop_ && TryToHoist(id, place)) continue;
@@ -133,6 +167,7 @@ class LoopHoister {
     if (!HasInvariantOperands(graph_.ops[id])) return counted_ && TryToTestAtEnds(id, place);
     if (!MayMove(id, place)) return false;
     const bool is_check = IsCheck(graph_.ops[id]);
+    if (is_check && MayGuess(id, place)) graph_.ops[id].exit.site = preheader_.exit().site;
     const Opcode code = graph_.ops[id].code;
     if (is_check || code == Opcode::kArrayLoad || code == Opcode::kHeapLoad) {
       const int32_t site = is_check ? graph_.ops[id].exit.site : preheader_.exit().site;
@@ -152,7 +187,7 @@ class LoopHoister {
       if (!op.exit.may_hoist) return false;
       if (op.code != Opcode::kGuard) return true;
       return graph_.IntegerOf(op.operands[0]) != 0 &&
-             (place.on_every_pass || SeldomFails(ReasonOf(id)));
+             (place.on_every_pass || SeldomFails(ReasonOf(id)) || MayGuess(id, place));
     }
     const bool reads_heap = op.code == Opcode::kHeapLoad || op.code == Opcode::kHeapRead;
     if (reads_heap ? place.heap_sheltered : place.sheltered) return false;
@@ -185,14 +220,15 @@ class LoopHoister {
       return false;
     }
     const ValueId condition = op.operands[0];
-    if (!place.on_every_pass || !pretests_.IsConvex(condition)) return false;
+    const bool is_guess = MayGuess(id, place);
+    if ((!place.on_every_pass && !is_guess) || !pretests_.IsConvex(condition)) return false;
     // A `break` may be what keeps the index in bounds.
     const Reason reason = ReasonOf(id);
     if (reason == Reason::kBounds && counted_->has_other_ways_out) return false;
     place.sheltered |= IsProtecting(id) && pretests_.HasInvariantPart(condition);
     place.heap_sheltered |= pretests_.HasInvariantPart(condition);
-    const ValueId pretest =
-        pretests_.RequireOnEveryPass(condition, place.tests_passed, op.exit.site);
+    const int32_t site = is_guess ? preheader_.exit().site : op.exit.site;
+    const ValueId pretest = pretests_.RequireOnEveryPass(condition, place.tests_passed, site);
     function_.reasons.resize(graph_.ops.size(), Reason::kPretest);
     function_.reasons[pretest] = reason;
     return true;
@@ -205,6 +241,7 @@ class LoopHoister {
   Preheader& preheader_;
   Pretests pretests_;
   std::optional<CountedLoop> counted_;
+  std::set<BlockId> chosen_by_data_;
 };
 
 }  // namespace

@@ -12,6 +12,7 @@
 // - Invariant pure ops move.
 // - Invariant checks move from blocks that every pass runs, and from any block if they seldom fail.
 // - In a counted loop, a check that is convex in the counter is made for the first and last passes.
+// - So is a bounds check that some passes skip, if data and not an index decides which.
 // - Invariant loads, divisions and math calls move once nothing in the loop protects them. A load
 //   is invariant if its tokens, too, come from outside the loop, so the graph must be pinned.
 // - An array load moves only if every pass runs it and only a counter ends the loop.

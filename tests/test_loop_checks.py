@@ -1,0 +1,93 @@
+"""Loops whose checks and exact arithmetic are moved or put off still behave as Python's do."""
+
+import math
+
+import numpy as np
+import pytest
+
+import seamjit
+from tests.support.checks import assert_agrees, assert_native
+
+
+def by_abs(xs, ys, bound, out):
+    for i in range(len(xs)):
+        size = abs(complex(xs[i], ys[i]))
+        if size > bound:
+            out[i] = size
+        elif size >= bound:
+            out[i] = -1.0
+
+
+def by_squares(xs, ys, bound, out):
+    for i in range(len(xs)):
+        r2 = xs[i] ** 2 + ys[i] ** 2
+        if r2 > bound * bound:
+            continue
+        out[i] = r2
+
+
+def by_root(xs, ys, bound, out):
+    for i in range(len(xs)):
+        x, y = float(xs[i]), float(ys[i])
+        if math.sqrt(x**2 + y * y) < bound:
+            out[i] += 1
+        if bound <= (x**2 + y**2) ** 0.5:
+            out[i] += x**2
+
+
+def by_nearest(xs, ys, bound, out):
+    for i in range(len(xs)):
+        square = xs[i] ** 2
+        r2 = square + ys[i] ** 2
+        if square < r2 and r2 < bound:
+            bound = out[i] = r2
+
+
+@pytest.mark.parametrize("function", [by_abs, by_squares, by_root, by_nearest])
+def test_distances_compare_exactly(function):
+    jitted = seamjit.jit(function)
+    angles = np.linspace(0.1, 6, 2000)
+    xs, ys, out = np.cos(angles), np.sin(angles), np.zeros(2000)
+    assert_native(jitted, xs, ys, 1.0, out)
+    for scale in (1.0, 3.7, 1e-100, 1e-160, 1e-170, 1e130):
+        for bound in (scale, 0.9 * scale, 1.1 * scale, -scale, 0.0, math.inf, math.nan):
+            assert_agrees(jitted, xs[::9] * scale, ys[::9] * scale, bound, out)
+
+
+@pytest.mark.parametrize("function", [by_abs, by_squares, by_root])
+@pytest.mark.parametrize("point", [(1.7e308, 1.7e308), (1e154, 1e154), (math.inf, math.nan)])
+def test_a_distance_that_is_only_compared_still_overflows(function, point):
+    jitted = seamjit.jit(function)
+    xs, ys, out = np.ones(9), np.ones(9), np.zeros(9)
+    assert_native(jitted, xs, ys, 1.2, out)
+    xs[5], ys[5] = point
+    assert_agrees(jitted, xs, ys, 1.2, out)
+
+
+def masked_differences(mask, values, out):
+    for i in range(len(mask)):
+        if mask[i]:
+            out[i] = values[i + 1] - values[i - 1] + values[i + 2] - values[i - 2]
+
+
+def test_a_mask_may_be_what_keeps_an_index_in_bounds():
+    jitted = seamjit.jit(masked_differences)
+    mask = np.ones(40, bool)
+    mask[:2] = mask[-2:] = False
+    values = np.arange(40.0) ** 2
+    assert_native(jitted, mask, values, np.zeros(40))
+    assert jitted.stats().compilations <= 3
+    mask[-1] = True
+    assert_agrees(jitted, mask, values, np.zeros(40))
+
+
+def nearest_image(xs, box):
+    for i in range(len(xs)):
+        xs[i] -= box * round(xs[i] / box)
+
+
+@pytest.mark.parametrize("box", [0.0, 1e-310, math.nan])
+def test_rounding_a_quotient_that_is_not_finite(box):
+    jitted = seamjit.jit(nearest_image)
+    assert_native(jitted, np.linspace(-9, 9, 20), 2.5)
+    assert_agrees(jitted, np.linspace(-9, 9, 20), box)
