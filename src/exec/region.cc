@@ -3,6 +3,7 @@
 #include <alloca.h>
 
 #include "exec/array_pool.h"
+#include "exec/codegen/lane_plan.h"
 #include "exec/memory_span.h"
 
 #include "exec/fusion/fused_loop.h"
@@ -33,6 +34,10 @@ LlvmModule Optimise(const RegionSpec& spec, ir::PassContext context) {
   for (ir::Graph& graph : graphs) {
     if (context.observe) context.observe("specialise", graph);
     ir::RunPipeline(ir::Level::kSpecialised, graph, context);
+    if (context.observe) {
+      RemarkOnLanes(graph);
+      context.observe("vectorise", graph);
+    }
   }
   return EmitLlvm(graphs);
 }

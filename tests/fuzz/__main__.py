@@ -33,12 +33,14 @@ def main():
     )
     parser.add_argument("--family", choices=["numbers", "objects", "both"], default="both")
     parser.add_argument("--quick", action="store_true", help="skip LLVM's optimiser")
+    parser.add_argument("--vectorise", action="store_true", help="whatever it costs")
     args = parser.parse_args()
     options = {
         "family": args.family,
         "max_compilations": args.max_compilations,
         "forces_exits": args.force_exits,
         "optimises": not args.quick,
+        "always_vectorises": args.vectorise,
     }
     if args.debug:
         program = generate(args.seed, **options)

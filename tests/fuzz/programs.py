@@ -54,6 +54,7 @@ class Program:
     max_compilations: int | None = None
     forces_exits: bool = False
     optimises: bool = True
+    always_vectorises: bool = False
     has_objects: bool = False
 
     def source(self):

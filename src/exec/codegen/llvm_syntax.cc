@@ -76,6 +76,10 @@ std::string LlvmValue(const ir::Graph& graph, ir::ValueId value) {
   return op.code == ir::Opcode::kConst ? Literal(op) : Concat("%v", value);
 }
 
+void AddIncoming(std::string& phi, std::string_view value, std::string_view label) {
+  phi += Concat(phi.empty() ? "" : ", ", "[", value, ", %", label, "]");
+}
+
 std::string LlvmTypedValue(const ir::Graph& graph, ir::ValueId value) {
   return Concat(LlvmType(graph.ops[value].type), " ", LlvmValue(graph, value));
 }

@@ -29,6 +29,9 @@ std::string_view LlvmType(ir::Type type);
 std::string_view LlvmResultType(ir::Type type);
 int BitWidth(ir::Type type);
 
+// Adds to a phi's list.
+void AddIncoming(std::string& phi, std::string_view value, std::string_view label);
+
 // A constant's literal, or any other value's name.
 std::string LlvmValue(const ir::Graph& graph, ir::ValueId value);
 // The same, after its type.

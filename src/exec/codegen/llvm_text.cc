@@ -11,6 +11,7 @@
 #include "exec/codegen/llvm_syntax.h"
 #include "exec/codegen/module_parts.h"
 #include "exec/codegen/value_ops.h"
+#include "exec/codegen/vector_loop.h"
 #include "exec/settings.h"
 #include "ir/cfg.h"
 #include "ir/passes/hold_gil.h"
@@ -67,10 +68,6 @@ std::string FunctionName(size_t graph) {
 
 size_t WordsOf(Type type) { return type == Type::kI128 ? 2 : 1; }
 
-void AddIncoming(std::string& phi, std::string_view value, std::string_view label) {
-  phi += Concat(phi.empty() ? "" : ", ", "[", value, ", %", label, "]");
-}
-
 bool ComesFromHeapWrite(const ir::Graph& graph, const ir::Op& op, int depth = 4) {
   if (op.code == Opcode::kHeapWrite) return true;
   return depth > 0 && ir::IsPure(op) && std::ranges::any_of(op.operands, [&](ValueId id) {
@@ -104,15 +101,19 @@ class FunctionWriter {
       });
     });
 
+    PlanVectorLoops(cfg);
     // A block's phis are known only once every block has been written.
     std::vector<std::string> bodies;
     for (const BlockId block : cfg.order) {
       label_ = Concat("b", block);
+      block_ = block;
       for (const ValueId id : graph_.blocks[block].ops) WriteOp(id);
       bodies.push_back(std::exchange(text_, ""));
     }
 
+    const std::string vector_loops = WriteVectorLoops();
     WritePrologue();
+    text_ += vector_loops;
     for (size_t i = 0; i < bodies.size(); ++i) {
       StartBlock(Concat("b", cfg.order[i]));
       for (const ValueId param : graph_.blocks[cfg.order[i]].params) {
@@ -156,6 +157,29 @@ class FunctionWriter {
     return Compute("getelementptr inbounds i8, ptr ", base, ", i64 ", bytes);
   }
 
+  void PlanVectorLoops(const ir::Cfg& cfg) {
+    const std::vector<BlockId> home = ir::DefiningBlocks(graph_, cfg);
+    for (int loop = 0; loop < std::ssize(cfg.loops); ++loop) {
+      std::optional<LanePlan> plan = PlanLanes(graph_, cfg, home, loop);
+      if (!plan) continue;
+      const BlockId header = cfg.loops[loop].header;
+      vector_loops_.try_emplace(header, graph_, header, std::move(*plan), module_, value_ops_);
+      for (const BlockId latch : cfg.loops[loop].latches) back_edges_.emplace(latch, header);
+    }
+  }
+
+  std::string WriteVectorLoops() {
+    std::string lines;
+    for (auto& [header, loop] : vector_loops_) {
+      const std::vector<std::string> results = loop.Write();
+      for (size_t i = 0; i < results.size(); ++i) {
+        AddIncoming(incoming_[graph_.blocks[header].params[i]], results[i], loop.text().label);
+      }
+      lines += loop.text().lines;
+    }
+    return lines;
+  }
+
   void WritePrologue() {
     text_ += Concat("define ", number_ == 0 ? "dso_local" : "internal", " zeroext i1 @",
                     FunctionName(number_), "(ptr %context) noinline nounwind {\n");
@@ -168,6 +192,7 @@ class FunctionWriter {
       Line(name, " = load ptr, ptr ", Offset("%context", offset), module_.Invariant());
     }
     if (spends_fuel_) Line("%fuel = alloca i64");
+    for (const auto& [header, loop] : vector_loops_) text_ += loop.text().variables;
     LoadFuel();
     Line("br label %b0");
   }
@@ -261,11 +286,17 @@ class FunctionWriter {
   }
 
   void Jump(const ir::Edge& edge) {
+    const auto vector_loop = vector_loops_.find(edge.target);
+    if (vector_loop != vector_loops_.end()) {
+      const bool is_back_edge = back_edges_.contains({block_, edge.target});
+      text_ += vector_loop->second.Jump(edge, label_, is_back_edge);
+      if (!is_back_edge) return;
+    }
     const std::vector<ValueId>& params = graph_.blocks[edge.target].params;
     for (size_t i = 0; i < params.size(); ++i) {
       AddIncoming(incoming_[params[i]], Value(edge.arguments.at(i)), label_);
     }
-    Line("br label %b", edge.target);
+    if (vector_loop == vector_loops_.end()) Line("br label %b", edge.target);
   }
 
   // An arm with arguments gets a block of its own, since two arms may share a target.
@@ -376,6 +407,9 @@ class FunctionWriter {
   bool spends_fuel_ = false;
   std::string text_;
   std::string label_;  // Of the LLVM block being written.
+  BlockId block_ = 0;
+  std::map<BlockId, VectorLoop> vector_loops_;        // By header.
+  std::set<std::pair<BlockId, BlockId>> back_edges_;  // Of those loops.
   int temporary_count_ = 0;
   std::map<ValueId, std::string> incoming_;  // By block parameter.
   std::map<ExitState, ExitBlock> exits_;

@@ -47,6 +47,13 @@ std::string ModuleParts::RarelyTakes(int arm) {
   return ", !prof " + Node(Concat("!\"branch_weights\", ", weights));
 }
 
+std::string ModuleParts::StaysRolled() {
+  const std::string hints = Concat(Node("!\"llvm.loop.unroll.disable\""), ", ",
+                                   Node("!\"llvm.loop.isvectorized\", i32 1"));
+  // A loop's node starts with itself.
+  return ", !llvm.loop " + Node(Concat("!", nodes_.size(), ", ", hints));
+}
+
 std::string ModuleParts::Text() {
   // Like nonlazybind, for the calls that the code generator adds.
   const std::string flag = Node("i32 7, !\"RtLibUseGOT\", i32 1");

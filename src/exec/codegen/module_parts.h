@@ -27,6 +27,8 @@ class ModuleParts {
   std::string AccessesAliasSet(size_t graph, int64_t set, const std::set<int64_t>& all_sets);
   std::string Invariant();
   std::string RarelyTakes(int arm);
+  // For the back edge of a loop that LLVM should neither unroll nor vectorise.
+  std::string StaysRolled();
 
   [[nodiscard]] std::string Text();
   [[nodiscard]] size_t word_count() const { return word_count_; }

@@ -61,44 +61,8 @@ constexpr Row kPatterns[] = {
 };
 // clang-format on
 
-// A value's type, in a register or in memory.
-struct Scalar {
-  std::string_view llvm;
-  int bits;
-  bool is_signed;
-};
-
-Scalar InRegister(Type type, bool is_signed = false) {
-  return {LlvmType(type), BitWidth(type), is_signed};
-}
-
-Scalar InMemory(const std::string& element) {
-  static constexpr std::pair<std::string_view, Scalar> kElements[] = {
-      {"i8", {"i8", 8, true}},        {"u8", {"i8", 8, false}},    {"i16", {"i16", 16, true}},
-      {"u16", {"i16", 16, false}},    {"i32", {"i32", 32, true}},  {"u32", {"i32", 32, false}},
-      {"i64", {"i64", 64, true}},     {"u64", {"i64", 64, false}}, {"f32", {"float", 32, false}},
-      {"f64", {"double", 64, false}}, {"ptr", {"ptr", 64, false}}};
-  for (const auto& [name, scalar] : kElements) {
-    if (name == element) return scalar;
-  }
-  throw std::logic_error("unknown element type " + element);
-}
-
-// Changes the width of an integer or a float, or between equal widths keeps the bits.
 std::string Cast(std::string_view value, const Scalar& from, const Scalar& to) {
-  const bool is_integer = from.llvm.starts_with('i');
-  std::string_view instruction = "bitcast";
-  if (from.bits > to.bits) {
-    instruction = is_integer ? "trunc" : "fptrunc";
-  } else if (from.bits < to.bits) {
-    const std::string_view extend = from.is_signed ? "sext" : "zext";
-    instruction = is_integer ? extend : "fpext";
-  } else if (from.llvm != to.llvm && from.llvm == "ptr") {
-    instruction = "ptrtoint";
-  } else if (from.llvm != to.llvm && to.llvm == "ptr") {
-    instruction = "inttoptr";
-  }
-  return Concat(instruction, " ", from.llvm, " ", value, " to ", to.llvm);
+  return Concat(CastInstruction(from, to), " ", from.llvm, " ", value, " to ", to.llvm);
 }
 
 // Loads and stores claim no alignment, which the fields of packed records lack.
@@ -113,6 +77,56 @@ std::string Load(const ir::Op& op, std::string_view address, std::string_view su
 
 }  // namespace
 
+Scalar InRegister(Type type, bool is_signed) { return {LlvmType(type), BitWidth(type), is_signed}; }
+
+Scalar InMemory(const std::string& element) {
+  static constexpr std::pair<std::string_view, Scalar> kElements[] = {
+      {"i8", {"i8", 8, true}},        {"u8", {"i8", 8, false}},    {"i16", {"i16", 16, true}},
+      {"u16", {"i16", 16, false}},    {"i32", {"i32", 32, true}},  {"u32", {"i32", 32, false}},
+      {"i64", {"i64", 64, true}},     {"u64", {"i64", 64, false}}, {"f32", {"float", 32, false}},
+      {"f64", {"double", 64, false}}, {"ptr", {"ptr", 64, false}}};
+  for (const auto& [name, scalar] : kElements) {
+    if (name == element) return scalar;
+  }
+  throw std::logic_error("unknown element type " + element);
+}
+
+std::string_view CastInstruction(const Scalar& from, const Scalar& to) {
+  const bool is_integer = from.llvm.starts_with('i');
+  std::string_view instruction = "bitcast";
+  if (from.bits > to.bits) {
+    instruction = is_integer ? "trunc" : "fptrunc";
+  } else if (from.bits < to.bits) {
+    const std::string_view extend = from.is_signed ? "sext" : "zext";
+    instruction = is_integer ? extend : "fpext";
+  } else if (from.llvm != to.llvm && from.llvm == "ptr") {
+    instruction = "ptrtoint";
+  } else if (from.llvm != to.llvm && to.llvm == "ptr") {
+    instruction = "inttoptr";
+  }
+  return instruction;
+}
+
+std::optional<std::string_view> PlainPattern(Opcode code) {
+  for (const Row& row : kPatterns) {
+    if (row.code == code) return row.pattern;
+  }
+  return std::nullopt;
+}
+
+std::string ExpandPattern(std::string_view pattern, const std::function<std::string(char)>& field) {
+  std::string text = "  ";
+  for (size_t i = 0; i < pattern.size(); ++i) {
+    if (pattern[i] == '$') {
+      text += field(pattern[++i]);
+    } else {
+      text += pattern[i];
+      if (pattern[i] == '\n') text += "  ";
+    }
+  }
+  return text + "\n";
+}
+
 ValueOps::ValueOps(const ir::Graph& graph, size_t graph_number, ModuleParts& module)
     : graph_(graph), graph_number_(graph_number), module_(module) {
   for (const ir::Op& op : graph.ops) {
@@ -124,9 +138,7 @@ ValueOps::ValueOps(const ir::Graph& graph, size_t graph_number, ModuleParts& mod
 std::string ValueOps::Emit(ir::ValueId id) { return Expand(Pattern(graph_.ops[id]), id); }
 
 std::string ValueOps::Pattern(const ir::Op& op) {
-  for (const Row& row : kPatterns) {
-    if (row.code == op.code) return std::string(row.pattern);
-  }
+  if (const auto pattern = PlainPattern(op.code)) return std::string(*pattern);
   switch (op.code) {
     case Opcode::kIntAddChecked:
       return Checked(op, "sadd");
@@ -145,7 +157,7 @@ std::string ValueOps::Pattern(const ir::Op& op) {
     case Opcode::kFloatIntrinsic:
       return Call(op, Concat("llvm.", op.text, ".f", BitWidth(op.type)), "");
     case Opcode::kCallMath:
-      return Call(op, op.text, "nobuiltin willreturn memory(none)");
+      return Call(op, op.text, kMathAttributes);
     case Opcode::kArrayLoad:
       return Load(op, "$0", AliasSet(op));
     case Opcode::kArrayStore:
@@ -188,16 +200,7 @@ std::string ValueOps::Expand(std::string_view pattern, ir::ValueId id) const {
         return LlvmValue(graph_, op.operands.at(letter - '0'));
     }
   };
-  std::string text = "  ";
-  for (size_t i = 0; i < pattern.size(); ++i) {
-    if (pattern[i] == '$') {
-      text += field(pattern[++i]);
-    } else {
-      text += pattern[i];
-      if (pattern[i] == '\n') text += "  ";
-    }
-  }
-  return text + "\n";
+  return ExpandPattern(pattern, field);
 }
 
 std::string ValueOps::Checked(const ir::Op& op, std::string_view operation) {

@@ -1,0 +1,172 @@
+// Costs are in simple instructions, of which a CPU runs about three in a cycle.
+#include "exec/codegen/lane_costs.h"
+
+#include <algorithm>
+
+#include "exec/fusion/vector_writer.h"
+
+namespace seamjit::exec {
+namespace {
+
+using ir::Opcode;
+using ir::Type;
+using ir::ValueId;
+
+constexpr double kLeastLaneGain = 1.25;
+constexpr double kFloatLatency = 9;
+constexpr double kBranchCost = 4;  // With its share of wrong predictions.
+constexpr double kPassCost = 2;
+constexpr double kShortPass = 16;  // Up to this cost, two registers are filled at a time.
+
+struct LaneCost {
+  double scalar;
+  double vector;         // For each register,
+  double each_lane = 0;  // and for each lane.
+};
+
+std::optional<LaneCost> LaneCostOf(const ir::Op& op) {
+  switch (WrappingForm(op.code)) {
+    case Opcode::kConst:
+    case Opcode::kInput:
+    case Opcode::kParam:
+    case Opcode::kPtrAdd:
+      return LaneCost{0, 0};
+    case Opcode::kIntAdd:
+    case Opcode::kIntSub:
+    case Opcode::kIntAnd:
+    case Opcode::kIntOr:
+    case Opcode::kIntXor:
+    case Opcode::kIntShl:
+    case Opcode::kUintShr:
+    case Opcode::kIntEq:
+    case Opcode::kIntNe:
+    case Opcode::kIntLt:
+    case Opcode::kIntLe:
+    case Opcode::kIntResize:
+    case Opcode::kUintResize:
+    case Opcode::kFloatResize:
+    case Opcode::kBitcast:
+    case Opcode::kSelect:
+    case Opcode::kGuard:
+    case Opcode::kArrayLoad:
+    case Opcode::kArrayStore:
+      return LaneCost{1, 1};
+    case Opcode::kFloatAdd:
+    case Opcode::kFloatSub:
+    case Opcode::kFloatMul:
+    case Opcode::kFloatNeg:
+    case Opcode::kFloatEq:
+    case Opcode::kFloatNe:
+    case Opcode::kFloatLt:
+    case Opcode::kFloatLe:
+      return LaneCost{1.5, 1.5};
+    case Opcode::kIntShr:
+    case Opcode::kUintLt:
+    case Opcode::kUintLe:
+      return LaneCost{1, 2.5};
+    case Opcode::kFloatIsFinite:
+      return LaneCost{2, 2};
+    case Opcode::kIntMul:
+    case Opcode::kIntToFloat:
+    case Opcode::kUintToFloat:
+    case Opcode::kFloatToInt:
+      return LaneCost{2, 6};
+    case Opcode::kFloatDiv:
+      return LaneCost{13, 15};
+    case Opcode::kFloatIntrinsic:
+      return op.text == "sqrt" ? LaneCost{24, 26} : LaneCost{1.5, 1.5};
+    case Opcode::kIntDiv:
+    case Opcode::kIntRem:
+    case Opcode::kUintDiv:
+    case Opcode::kUintRem:
+      return LaneCost{5, 0, 10};
+    case Opcode::kCallMath:
+      return LaneCost{40, 30, 50};
+    default:
+      return std::nullopt;
+  }
+}
+
+// LLVM itself vectorises a loop that has no way out, and knows more tricks.
+bool DefeatsLlvm(const LanePlan& plan) {
+  for (ValueId id = 0; id < plan.loop.size(); ++id) {
+    const ir::Op& op = plan.loop[id];
+    if (ir::HasEffect(op, ir::kExits)) return true;
+    if (id < plan.loop.param_count() && ir::IsFloat(op.type)) return true;
+  }
+  return false;
+}
+
+double GainOf(const LanePlan& plan, int lanes, double& scalar) {
+  const ir::FlatLoop& loop = plan.loop;
+  scalar = kPassCost + (kBranchCost * loop.branches);
+  double vector = 2 * kPassCost;
+  double latency = 0;
+  int chains = 0;
+  const std::vector<bool> live = loop.Live();
+  for (ValueId id = 0; id < loop.size(); ++id) {
+    if (!live[id] || (loop[id].code == Opcode::kIntAnd && loop[id].operands[0] == loop.always))
+      continue;
+    const ir::Op& op = loop[id];
+    const LaneShape& shape = plan.shapes[id];
+    LaneCost cost = LaneCostOf(op).value_or(LaneCost{});
+    if (shape.form == LaneShape::kLinear ||
+        (op.code == Opcode::kGuard && plan.shapes[op.operands[0]].IsUniform()))
+      continue;
+    if (op.code == Opcode::kArrayLoad || op.code == Opcode::kArrayStore) {
+      const bool is_linear = plan.shapes[op.operands[0]].form == LaneShape::kLinear;
+      if (!plan.IsDense(op)) {
+        cost.each_lane = (is_linear ? 1.5 : 3) + (loop.IsMasked(op) ? 3 : 0);
+      } else if (loop.IsMasked(op)) {
+        cost.each_lane = op.code == Opcode::kArrayStore ? 2 : 0.5;
+      }
+    } else if (op.code == Opcode::kCallMath && loop.IsMasked(op)) {
+      // Only the lanes that need it make the call.
+      cost = op.number != 0 ? LaneCost{2, 3, 1} : LaneCost{20, 30, 22};
+    } else if (ir::HasEffect(op, ir::kExits) && op.code != Opcode::kGuard) {
+      cost = {cost.scalar + 1, cost.vector + 3};
+    }
+    scalar += cost.scalar;
+    if (shape.form == LaneShape::kSerial) {
+      cost = {0, 0, cost.scalar + (op.code == Opcode::kSelect ? 3 : 1)};
+      chains += op.code == Opcode::kParam ? 1 : 0;
+      if (op.code != Opcode::kParam) latency += ir::IsFloat(op.type) ? kFloatLatency : 3;
+    }
+    vector += cost.vector + (cost.each_lane * lanes);
+  }
+  latency /= std::max(chains, 1);
+  return std::max(scalar, latency) / std::max(vector / lanes, latency);
+}
+
+}  // namespace
+
+bool HasLaneForm(const ir::Graph& graph, const ir::Op& op) {
+  if (!LaneCostOf(op) || op.code == Opcode::kInput) return false;
+  if (op.type == Type::kObject || op.type == Type::kI128) return false;
+  const bool is_access = op.code == Opcode::kArrayLoad || op.code == Opcode::kArrayStore;
+  for (const ValueId operand : op.operands) {
+    const Type type = graph.ops[operand].type;
+    if (type == Type::kI128 || (type == Type::kObject && !is_access)) return false;
+    if (op.code == Opcode::kCallMath && !(ir::IsFloat(type) && ir::IsFloat(op.type))) return false;
+  }
+  if (is_access)
+    return op.text != "ptr" &&
+           (op.type != Type::kVoid || graph.ops[op.operands[2]].type != Type::kObject);
+  // A division runs in lanes that do not reach it too.
+  const bool divides = ir::EffectsOf(op.code) == ir::kGuarded && op.code != Opcode::kCallMath;
+  return !divides || (op.type == Type::kI64 && graph.IntegerOf(op.operands[1]) > 0);
+}
+
+int BestLaneCount(const LanePlan& plan) {
+  if (!DefeatsLlvm(plan)) return 1;
+  const int lanes = fusion::RegisterBytes() / 8;
+  const auto has = [&](Type type) {
+    return std::ranges::count(plan.loop.body.ops, type, &ir::Op::type) != 0;
+  };
+  double scalar = 0;
+  if (GainOf(plan, lanes, scalar) < kLeastLaneGain) return 1;
+  const bool doubles = (scalar <= kShortPass && lanes < 8) || (has(Type::kF32) && !has(Type::kF64));
+  return doubles ? 2 * lanes : lanes;
+}
+
+}  // namespace seamjit::exec

@@ -1,0 +1,12 @@
+// Which ops can run in lanes, and whether that pays.
+#pragma once
+
+#include "exec/codegen/lane_plan.h"
+
+namespace seamjit::exec {
+
+bool HasLaneForm(const ir::Graph& graph, const ir::Op& op);
+// 1 if the loop is better left as it is.
+int BestLaneCount(const LanePlan& plan);
+
+}  // namespace seamjit::exec

@@ -1,0 +1,309 @@
+#include "exec/codegen/lane_plan.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "exec/codegen/lane_costs.h"
+#include "exec/codegen/llvm_syntax.h"
+#include "exec/codegen/value_ops.h"
+#include "exec/settings.h"
+
+namespace seamjit::exec {
+namespace {
+
+using ir::Opcode;
+using ir::Type;
+using ir::ValueId;
+
+constexpr ValueId kMaxLaneOps = 600;
+constexpr size_t kMaxLaneHazards = 48;
+
+bool IsAccess(const ir::Op& op) {
+  return op.code == Opcode::kArrayLoad || op.code == Opcode::kArrayStore;
+}
+
+bool LoadsOrCalls(const ir::Op& op) {
+  return op.code == Opcode::kArrayLoad || op.code == Opcode::kCallMath;
+}
+
+class LanePlanner {
+ public:
+  explicit LanePlanner(LanePlan& plan) : plan_(plan), loop_(plan.loop), shapes_(plan.shapes) {}
+
+  bool Run() {
+    for (ValueId param = 0; param < loop_.param_count(); ++param) {
+      shapes_.push_back(ShapeOfParam(param));
+    }
+    shapes_.resize(loop_.size());
+    for (ValueId param = 0; param < loop_.param_count(); ++param) {
+      if (shapes_[param].form != LaneShape::kLinear && !Spread(param)) return false;
+    }
+    for (ValueId id = loop_.param_count(); id < loop_.size(); ++id) {
+      if (shapes_[id].form == LaneShape::kVarying) shapes_[id] = ShapeOf(loop_[id]);
+    }
+    return IsCounted() && ChecksCanComeFirst() && FindHazards();
+  }
+
+ private:
+  // By value: whether it depends on `param`, in this pass or also through serial parameters.
+  [[nodiscard]] std::vector<bool> Dependents(ValueId param, bool across_passes = false) const {
+    std::vector<bool> depends(loop_.size());
+    depends[param] = true;
+    for (bool grew = true; std::exchange(grew, false);) {
+      for (ValueId id = 0; id < loop_.size(); ++id) {
+        for (const ValueId operand : loop_[id].operands)
+          depends[id] = depends[id] || depends[operand];
+      }
+      for (ValueId other = 0; across_passes && other < loop_.param_count(); ++other) {
+        if (IsSerial(other) && !depends[other] && depends[loop_.next[other]]) {
+          depends[other] = grew = true;
+        }
+      }
+    }
+    return depends;
+  }
+
+  // By value: whether the next value of `param` depends on it, in any number of passes.
+  [[nodiscard]] std::vector<bool> Sources(ValueId param) const {
+    std::vector<bool> feeds(loop_.size());
+    for (std::vector<ValueId> work = {loop_.next[param]}; !work.empty();) {
+      const ValueId id = work.back();
+      work.pop_back();
+      if (feeds[id]) continue;
+      feeds[id] = true;
+      if (id < loop_.param_count() && IsSerial(id)) work.push_back(loop_.next[id]);
+      work.insert(work.end(), loop_[id].operands.begin(), loop_[id].operands.end());
+    }
+    return feeds;
+  }
+
+  [[nodiscard]] bool IsSerial(ValueId id) const { return shapes_[id].form == LaneShape::kSerial; }
+
+  // Whether only the parameter's own next value sees what depends on it.
+  [[nodiscard]] bool IsUnobserved(ValueId param, const std::vector<bool>& depends) const {
+    for (ValueId other = 0; other < loop_.param_count(); ++other) {
+      if (depends[loop_.next[other]] != (other == param)) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] bool IsSum(ValueId param, const std::vector<bool>& depends) const {
+    if (loop_[param].type != Type::kI64) return false;
+    std::set<bool> checked;  // A term that has no check could hide an overflow from one that has.
+    for (ValueId id = loop_.param_count(); id < loop_.size(); ++id) {
+      if (!depends[id]) continue;
+      const auto has = [&](size_t operand) -> bool { return depends[loop_[id].operands[operand]]; };
+      const Opcode code = WrappingForm(loop_[id].code);
+      if (!(code == Opcode::kIntAdd && has(0) != has(1)) && !(code == Opcode::kIntSub && !has(1)) &&
+          !(code == Opcode::kSelect && has(1) && has(2))) {
+        return false;
+      }
+      if (code != Opcode::kSelect) checked.insert(ir::HasEffect(loop_[id], ir::kExits));
+    }
+    return checked.size() == 1;
+  }
+
+  // `x < param ? x : param`, or `param < x ? x : param`.
+  [[nodiscard]] bool IsExtreme(ValueId param, const std::vector<bool>& depends) const {
+    const std::vector<bool> live = loop_.Live();
+    const ir::Op& choice = loop_[loop_.next[param]];
+    if (choice.code != Opcode::kSelect || choice.operands[2] != param ||
+        choice.type == Type::kBool) {
+      return false;
+    }
+    for (ValueId id = loop_.param_count(); id < loop_.size(); ++id) {
+      if (depends[id] && live[id] && id != loop_.next[param] && id != choice.operands[0])
+        return false;
+    }
+    const ir::Op& test = loop_[choice.operands[0]];
+    const ValueId rival = choice.operands[1];
+    return (test.code == Opcode::kFloatLt || test.code == Opcode::kIntLt) && !depends[rival] &&
+           std::ranges::is_permutation(test.operands, std::vector{param, rival});
+  }
+
+  // Whether `value` is a choice between the parameter and values that owe nothing to it.
+  [[nodiscard]] bool KeepsOrReplaces(ValueId value, const std::vector<bool>& depends,
+                                     int depth = 6) const {
+    const ir::Op& op = loop_[value];
+    return op.code == Opcode::kParam || !depends[value] ||
+           (op.code == Opcode::kSelect && depth > 0 &&
+            KeepsOrReplaces(op.operands[1], depends, depth - 1) &&
+            KeepsOrReplaces(op.operands[2], depends, depth - 1));
+  }
+
+  // A condition under which `value`, such a choice, is what the parameter holds.
+  ValueId Keeps(ValueId value, ValueId param, const std::vector<bool>& depends) {
+    if (value == param) return loop_.always;
+    if (loop_[value].type == Type::kI64 || loop_[value].type == Type::kBool) {
+      return loop_.Add(Opcode::kIntEq, Type::kBool, {value, param});
+    }
+    if (!depends[value]) return loop_.Constant(Type::kBool, 0);
+    const std::vector<ValueId> choice = loop_[value].operands;
+    const ValueId yes = Keeps(choice[1], param, depends);
+    return loop_.Select(choice[0], yes, Keeps(choice[2], param, depends));
+  }
+
+  LaneShape ShapeOfParam(ValueId param) {
+    const ValueId next = loop_.next[param];
+    if (next == param) return {LaneShape::kLinear, 0, true};
+    const Opcode code = WrappingForm(loop_[next].code);
+    if ((code == Opcode::kIntAdd || code == Opcode::kIntSub) && loop_[next].type == Type::kI64 &&
+        loop_[next].operands[0] == param) {
+      const auto step = loop_.body.IntegerOf(loop_[next].operands[1]);
+      if (step && IsSmall(*step)) {
+        return {LaneShape::kLinear, code == Opcode::kIntAdd ? *step : -*step, true};
+      }
+    }
+    const std::vector<bool> depends = Dependents(param);
+    if (IsUnobserved(param, depends)) {
+      if (IsSum(param, depends)) return {LaneShape::kSum};
+      if (IsExtreme(param, depends)) return {LaneShape::kExtreme};
+    }
+    // A union's tag, or the best so far, seldom changes. The scalar loop runs the passes that do.
+    const bool is_tag = code == Opcode::kConst && loop_[next].type == Type::kI64;
+    if (is_tag || (depends[next] && KeepsOrReplaces(next, depends))) {
+      loop_.Require(Keeps(next, param, depends), loop_.always);
+      loop_.next[param] = param;
+      return {LaneShape::kLinear, 0, true};
+    }
+    return {LaneShape::kSerial};
+  }
+
+  // Gives the parameter's form to the values on its way round the loop.
+  bool Spread(ValueId param) {
+    const Type type = loop_[param].type;
+    if (type == Type::kObject || type == Type::kI128) return false;
+    const std::vector<bool> depends = Dependents(param, IsSerial(param));
+    const std::vector<bool> feeds = Sources(param);
+    for (ValueId id = loop_.param_count(); id < loop_.size(); ++id) {
+      if (!depends[id] || (IsSerial(param) && !feeds[id])) continue;
+      if (LoadsOrCalls(loop_[id])) return false;
+      shapes_[id] = shapes_[param];
+    }
+    return true;
+  }
+
+  static bool IsSmall(int64_t step) { return step >= -kMaxLaneStep && step <= kMaxLaneStep; }
+
+  [[nodiscard]] std::optional<int64_t> StepOf(const ir::Op& op) const {
+    if (op.operands.size() < 2 || op.type == Type::kBool) return std::nullopt;
+    const int64_t left = shapes_[op.operands[0]].step;
+    const int64_t right = shapes_[op.operands[1]].step;
+    const Opcode code = WrappingForm(op.code);
+    if (code == Opcode::kIntAdd || code == Opcode::kPtrAdd) return left + right;
+    if (code == Opcode::kIntSub) return left - right;
+    const auto factor = loop_.body.IntegerOf(op.operands[left == 0 ? 0 : 1]);
+    if (code == Opcode::kIntMul && factor && IsSmall(*factor)) return (left + right) * *factor;
+    return std::nullopt;
+  }
+
+  [[nodiscard]] LaneShape ShapeOf(const ir::Op& op) const {
+    // A checked op's mask does not bear on its value.
+    const size_t count = WrappingForm(op.code) != op.code ? 2 : op.operands.size();
+    bool is_uniform = true;
+    bool is_early = !LoadsOrCalls(op);
+    for (size_t i = 0; i < count; ++i) {
+      const LaneShape& operand = shapes_[op.operands[i]];
+      if (operand.form != LaneShape::kLinear) return {};
+      is_uniform &= operand.step == 0;
+      is_early &= operand.is_early;
+    }
+    if (op.code == Opcode::kCallMath) return {};
+    const std::optional<int64_t> step = is_uniform ? 0 : StepOf(op);
+    return step && IsSmall(*step) ? LaneShape{LaneShape::kLinear, *step, is_early} : LaneShape{};
+  }
+
+  [[nodiscard]] bool IsCounted() const {
+    return loop_.counter < loop_.param_count() && shapes_[loop_.counter].step == 1 &&
+           shapes_[loop_.bound].IsUniform() && loop_[loop_.bound].operands.empty();
+  }
+
+  // A load or a call waits for the checks before it, which therefore must not need it.
+  [[nodiscard]] bool ChecksCanComeFirst() const {
+    for (ValueId param = 0; param < loop_.param_count(); ++param) {
+      if (!IsSerial(param)) continue;
+      const std::vector<bool> depends = Dependents(param);
+      const std::vector<bool> feeds = Sources(param);
+      bool is_checked = false;
+      for (ValueId id = 0; id < loop_.size(); ++id) {
+        const ir::Op& op = loop_[id];
+        if (is_checked && feeds[id] && LoadsOrCalls(op)) return false;
+        is_checked |= depends[id] && ir::HasEffect(op, ir::kExits) &&
+                      op.exit.reason != ir::Reason::kNotFinite;
+      }
+    }
+    return true;
+  }
+
+  bool FindHazards() {
+    for (ValueId second = 0; second < loop_.size(); ++second) {
+      const ir::Op& store = loop_[second];
+      if (store.code != Opcode::kArrayStore) continue;
+      for (ValueId first = 0; first < loop_.size(); ++first) {
+        const ir::Op& other = loop_[first];
+        if (!IsAccess(other) || (other.code == Opcode::kArrayStore && first >= second)) continue;
+        if (other.number != store.number && other.number != 0 && store.number != 0) continue;
+        const LaneShape& address = shapes_[store.operands[0]];
+        if (!address.is_early || !shapes_[other.operands[0]].is_early) return false;
+        if (other.operands[0] == store.operands[0] && (address.step == 0 || first > second)) {
+          return false;
+        }
+        plan_.hazards.push_back({first, second});
+      }
+    }
+    return plan_.hazards.size() <= kMaxLaneHazards;
+  }
+
+  LanePlan& plan_;
+  ir::FlatLoop& loop_;
+  std::vector<LaneShape>& shapes_;
+};
+
+}  // namespace
+
+bool LanePlan::IsDense(const ir::Op& access) const {
+  return shapes[access.operands[0]].step * 8 == InMemory(access.text).bits;
+}
+
+Opcode WrappingForm(Opcode code) {
+  switch (code) {
+    case Opcode::kIntAddChecked:
+    case Opcode::kIntAddExact:
+      return Opcode::kIntAdd;
+    case Opcode::kIntSubChecked:
+    case Opcode::kIntSubExact:
+      return Opcode::kIntSub;
+    case Opcode::kIntMulChecked:
+    case Opcode::kIntMulExact:
+      return Opcode::kIntMul;
+    default:
+      return code;
+  }
+}
+
+std::optional<LanePlan> PlanLanes(const ir::Graph& graph, const ir::Cfg& cfg,
+                                  const std::vector<ir::BlockId>& home, int loop) {
+  if (settings.checks_until_exit >= 0) return std::nullopt;
+  std::optional<ir::FlatLoop> flat = ir::Flatten(graph, cfg, home, loop, HasLaneForm);
+  if (!flat || flat->size() > kMaxLaneOps) return std::nullopt;
+  LanePlan plan{.loop = std::move(*flat)};
+  if (!LanePlanner(plan).Run()) return std::nullopt;
+  // Loops in tests are short.
+  plan.lanes = settings.always_vectorises ? 2 : BestLaneCount(plan);
+  return plan.lanes > 1 ? std::optional(std::move(plan)) : std::nullopt;
+}
+
+void RemarkOnLanes(ir::Graph& graph) {
+  const ir::Cfg cfg(graph);
+  const std::vector<ir::BlockId> home = ir::DefiningBlocks(graph, cfg);
+  for (int loop = 0; loop < std::ssize(cfg.loops); ++loop) {
+    if (const std::optional<LanePlan> plan = PlanLanes(graph, cfg, home, loop)) {
+      graph.remarks.push_back(
+          {graph.Terminator(cfg.loops[loop].header).span,
+           Concat("this loop is vectorised, ", plan->lanes, " passes at a time")});
+    }
+  }
+}
+
+}  // namespace seamjit::exec

@@ -1,0 +1,215 @@
+#include "exec/codegen/vector_loop.h"
+
+#include <utility>
+
+namespace seamjit::exec {
+namespace {
+
+using ir::Type;
+using ir::ValueId;
+
+// With steps that are bounded too, the span of an access cannot overflow.
+constexpr int64_t kMaxVectorPasses = int64_t{1} << 34;
+// The scalar loop's turn doubles up to this while the vector loop keeps giving up.
+constexpr int64_t kLongestScalarTurn = 2048;
+constexpr int kBlocksThatPay = 4;
+
+}  // namespace
+
+VectorLoop::VectorLoop(const ir::Graph& graph, ir::BlockId header, LanePlan plan,
+                       ModuleParts& module, ValueOps& value_ops)
+    : graph_(graph),
+      header_(header),
+      plan_(std::move(plan)),
+      module_(module),
+      value_ops_(value_ops),
+      text_{.prefix = Concat("lanes", header, ".")},
+      incoming_(plan_.loop.param_count()) {}
+
+std::string VectorLoop::Jump(const ir::Edge& edge, const std::string& from, bool is_back_edge) {
+  for (size_t i = 0; i < incoming_.size(); ++i) {
+    AddIncoming(incoming_[i], LlvmValue(graph_, edge.arguments[i]), from);
+  }
+  if (!is_back_edge) return Concat("  br label %", Name("gate"), "\n");
+  const std::string is_over = "%" + text_.NewName();
+  return Concat("  ", is_over, " = icmp sge ",
+                LlvmTypedValue(graph_, edge.arguments[plan_.loop.counter]), ", %", Name("resume"),
+                "\n  br i1 ", is_over, ", label %", Name("gate"), ", label %b", header_, "\n");
+}
+
+// Whether no pass makes the first access to bytes that the store, in its own order, wrote before.
+std::string VectorLoop::IsHarmless(const LaneHazard& hazard, LaneValues& first,
+                                   const std::string& passes) {
+  struct Access {
+    std::string start;
+    int64_t step;
+    int64_t size;
+  };
+  const auto describe = [&](ValueId id) {
+    const ir::Op& op = plan_.loop[id];
+    return Access{text_.Compute("ptrtoint ptr ", first.Lane(op.operands[0], 0), " to i64"),
+                  plan_.shapes[op.operands[0]].step, InMemory(op.text).bits / 8};
+  };
+  const Access other = describe(hazard.first);
+  const Access store = describe(hazard.second);
+  const std::string gap = text_.Compute("sub i64 ", other.start, ", ", store.start);
+  // Whether the first access, moved by `shift`, lies wholly above the store, or wholly below.
+  const auto clears = [&](bool above, const std::string& shift) {
+    const std::string moved = text_.Compute("add i64 ", gap, ", ", shift);
+    return above ? text_.Compute("icmp sge i64 ", moved, ", ", store.size)
+                 : text_.Compute("icmp sle i64 ", moved, ", ", -other.size);
+  };
+  const auto either = [&](const std::string& a, const std::string& b) {
+    return text_.Compute("or i1 ", a, ", ", b);
+  };
+  if (other.step != store.step) {
+    const std::string last = text_.Compute("sub i64 ", passes, ", 1");
+    const int64_t least = std::min<int64_t>(other.step, 0) - std::max<int64_t>(store.step, 0);
+    const int64_t most = std::max<int64_t>(other.step, 0) - std::min<int64_t>(store.step, 0);
+    const std::string above = clears(true, text_.Compute("mul i64 ", last, ", ", least));
+    return either(above, clears(false, text_.Compute("mul i64 ", last, ", ", most)));
+  }
+  // It is ahead of the stores of earlier lanes, or so far behind that it meets none of them.
+  const bool rises = store.step >= 0;
+  const std::string ahead = clears(rises, Concat(store.step));
+  std::string harmless = either(ahead, clears(!rises, Concat(store.step * (plan_.lanes - 1))));
+  if (hazard.first < hazard.second) return harmless;
+  const std::string above = clears(true, "0");
+  return text_.Compute("and i1 ", harmless, ", ", either(above, clears(false, "0")));
+}
+
+std::string VectorLoop::MayStart(LaneValues& first, const Values& params,
+                                 const std::string& passes) {
+  std::string all = text_.Compute("icmp ult i64 ", passes, ", ", kMaxVectorPasses);
+  const auto require = [&](const std::string& condition) {
+    all = text_.Compute("and i1 ", all, ", ", condition);
+  };
+  for (const ValueId condition : plan_.loop.assumed) require(first.Lane(condition, 0));
+  for (const LaneHazard& hazard : plan_.hazards) require(IsHarmless(hazard, first, passes));
+  for (ValueId id = 0; id < plan_.loop.size(); ++id) {
+    // The lanes' shares are checked to be small, so a total that starts small cannot overflow.
+    if (plan_.shapes[id].form != LaneShape::kSum || id >= plan_.loop.param_count()) continue;
+    const std::string shifted = text_.Compute("add i64 ", params[id], ", ", int64_t{1} << 62);
+    require(text_.Compute("icmp sge i64 ", shifted, ", 0"));
+  }
+  return all;
+}
+
+std::string VectorLoop::Combine(ValueId param, LaneValues& values, std::string total,
+                                const std::string& shares) {
+  const ir::FlatLoop& loop = plan_.loop;
+  const std::string_view type = LlvmType(loop[param].type);
+  for (int lane = 0; lane < plan_.lanes; ++lane) {
+    const std::string share = values.Extract(loop[param].type, shares, lane);
+    if (plan_.shapes[param].form == LaneShape::kSum) {
+      total = text_.Compute("add i64 ", total, ", ", share);
+      continue;
+    }
+    const bool is_max = loop[loop[loop.next[param]].operands[0]].operands[0] == param;
+    const std::string wins = text_.Compute(ir::IsFloat(loop[param].type) ? "fcmp o" : "icmp s",
+                                           is_max ? "gt " : "lt ", type, " ", share, ", ", total);
+    total = text_.Compute("select i1 ", wins, ", ", type, " ", share, ", ", type, " ", total);
+  }
+  return total;
+}
+
+std::vector<std::string> VectorLoop::Write() {
+  const ir::FlatLoop& loop = plan_.loop;
+  const auto each = [&](const auto& make) {
+    Values made;
+    for (ValueId param = 0; param < loop.param_count(); ++param) made.push_back(make(param));
+    return made;
+  };
+  const auto from = [&](const std::string& value, std::string_view block) {
+    return Concat(" [", value, ", %", Name(block), "]");
+  };
+  const auto branch = [&](const std::string& condition, std::string_view yes, std::string_view no,
+                          const std::string& suffix = "") {
+    text_.Line("br i1 ", condition, ", label %", Name(yes), ", label %", Name(no), suffix);
+  };
+  const std::string turn = text_.Variable("i64");
+  text_.variables += Concat("  store i64 ", plan_.lanes, ", ptr ", turn, "\n");
+
+  text_.Start(Name("gate"));
+  const Values given = each([&](ValueId param) {
+    return text_.Compute("phi ", LlvmType(loop[param].type), " ", incoming_[param]);
+  });
+  LaneValues first(Context(), given, "");
+  const std::string bound = first.Lane(loop.bound, 0);
+  // A bound that is a parameter moves on when the scalar loop reaches it.
+  const std::string never = loop.bound < loop.param_count() ? bound : Concat(INT64_MAX);
+  const std::string passes = text_.Compute("sub i64 ", bound, ", ", given[loop.counter]);
+  const std::string has_any = text_.Compute("icmp slt i64 ", given[loop.counter], ", ", bound);
+  const std::string has_enough = text_.Compute("icmp sge i64 ", passes, ", ", plan_.lanes);
+  branch(text_.Compute("and i1 ", has_any, ", ", has_enough), "test", "leave");
+
+  text_.Start(Name("test"));
+  const std::string last_start = text_.Compute("sub i64 ", bound, ", ", plan_.lanes);
+  const Values starts = each([&](ValueId param) -> std::string {
+    if (plan_.shapes[param].form == LaneShape::kSum) return "zeroinitializer";
+    return plan_.shapes[param].IsPrivate() ? first.Splat(loop[param].type, given[param])
+                                           : given[param];
+  });
+  branch(MayStart(first, given, passes), "block", "leave");
+
+  const auto carried = [&](ValueId param) {
+    const std::string_view type = LlvmType(loop[param].type);
+    return plan_.shapes[param].IsPrivate() ? first.VectorOf(type) : std::string(type);
+  };
+  const Values next = each([&](ValueId param) { return Concat("%", Name("next"), param); });
+  text_.Start(Name("block"));
+  const Values current = each([&](ValueId param) {
+    return text_.Compute("phi ", carried(param), from(starts[param], "test"), ",",
+                         from(next[param], "stored"));
+  });
+  LaneValues values(Context(), current, Name("give_up"));
+  values.Finish();
+  text_.Line("br label %", Name("stored"));
+  text_.Start(Name("stored"));
+  for (ValueId param = 0; param < loop.param_count(); ++param) {
+    const std::string value = plan_.shapes[param].IsPrivate() ? values.Vector(loop.next[param])
+                                                              : values.Lane(param, plan_.lanes);
+    text_.Line(next[param], " = bitcast ", carried(param), " ", value, " to ", carried(param));
+  }
+  branch(text_.Compute("icmp sle i64 ", next[loop.counter], ", ", last_start), "block", "stop",
+         module_.StaysRolled());
+
+  text_.Start(Name("give_up"));
+  const std::string done =
+      text_.Compute("sub i64 ", current[loop.counter], ", ", given[loop.counter]);
+  const std::string has_paid =
+      text_.Compute("icmp sge i64 ", done, ", ", kBlocksThatPay * plan_.lanes);
+  const std::string length = text_.Compute("select i1 ", has_paid, ", i64 ", plan_.lanes, ", i64 ",
+                                           text_.Compute("load i64, ptr ", turn));
+  const std::string may_grow = text_.Compute("icmp slt i64 ", length, ", ", kLongestScalarTurn);
+  const std::string longer =
+      text_.Compute("shl i64 ", length, ", ", text_.Compute("zext i1 ", may_grow, " to i64"));
+  text_.Line("store i64 ", longer, ", ptr ", turn);
+  const std::string soon = text_.Compute("add i64 ", current[loop.counter], ", ", length);
+  text_.Line("br label %", Name("stop"));
+
+  text_.Start(Name("stop"));
+  const std::string resume =
+      text_.Compute("phi i64", from(never, "stored"), ",", from(soon, "give_up"));
+  Values reached = each([&](ValueId param) {
+    return text_.Compute("phi ", carried(param), from(next[param], "stored"), ",",
+                         from(current[param], "give_up"));
+  });
+  for (ValueId param = 0; param < loop.param_count(); ++param) {
+    if (plan_.shapes[param].IsPrivate())
+      reached[param] = Combine(param, values, given[param], reached[param]);
+  }
+  text_.Line("br label %", Name("leave"));
+
+  text_.Start(Name("leave"));
+  text_.Line("%", Name("resume"), " = phi i64", from(never, "gate"), ",", from(never, "test"), ",",
+             from(resume, "stop"));
+  Values results = each([&](ValueId param) {
+    return text_.Compute("phi ", LlvmType(loop[param].type), from(given[param], "gate"), ",",
+                         from(given[param], "test"), ",", from(reached[param], "stop"));
+  });
+  text_.Line("br label %b", header_);
+  return results;
+}
+
+}  // namespace seamjit::exec

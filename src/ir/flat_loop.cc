@@ -1,0 +1,314 @@
+#include "ir/flat_loop.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <ranges>
+#include <set>
+#include <tuple>
+#include <utility>
+
+namespace seamjit::ir {
+namespace {
+
+constexpr size_t kMaxFlatBlocks = 64;
+
+class Flattener {
+ public:
+  Flattener(const Graph& graph, const Cfg& cfg, const std::vector<BlockId>& home, int loop)
+      : graph_(graph), cfg_(cfg), home_(home), loop_(loop), header_(cfg.loops[loop].header) {}
+
+  std::optional<FlatLoop> Run(bool (*allowed)(const Graph&, const Op&)) {
+    FindUsualBlocks(allowed);
+    const Op& test = graph_.Terminator(header_);
+    if (!usual_.contains(header_) || test.code != Opcode::kSwitch || !IsUsual(test, 0) ||
+        IsUsual(test, 1) || graph_.ops[test.operands[0]].code != Opcode::kIntLt) {
+      return std::nullopt;
+    }
+    for (const ValueId param : graph_.blocks[header_].params) {
+      copies_[param] = flat_.Add(Opcode::kParam, graph_.ops[param].type, {});
+    }
+    flat_.next.resize(copies_.size());
+    flat_.always = flat_.Constant(Type::kBool, 1);
+    for (const BlockId block : cfg_.loops[loop_].blocks) {
+      if (block == header_ || arrivals_.contains(block)) CopyBlock(block);
+    }
+    for (size_t i = 0; i < flat_.next.size(); ++i) flat_.next[i] = Merged(header_, i);
+    flat_.counter = Copy(graph_.ops[test.operands[0]].operands[0]);
+    flat_.bound = Copy(graph_.ops[test.operands[0]].operands[1]);
+    return std::move(flat_);
+  }
+
+ private:
+  struct Arrival {
+    ValueId mask;
+    const Edge* edge;
+  };
+  // Where the mask of one arm of a branch comes from.
+  struct Fork {
+    ValueId mask;
+    BlockId block;
+  };
+
+  [[nodiscard]] bool IsUsual(const Op& branch, size_t arm) const {
+    const BlockId target = branch.arms[arm].target;
+    if (target == header_) return true;
+    if (!usual_.contains(target)) return false;
+    // The call behind a quick formula is not rare enough for a whole vector to do without it.
+    return branch.code != Opcode::kSwitch || std::cmp_not_equal(branch.number, arm + 1) ||
+           std::ranges::any_of(graph_.blocks[target].ops, [&](ValueId id) {
+             return graph_.ops[id].code == Opcode::kCallMath;
+           });
+  }
+
+  void FindUsualBlocks(bool (*allowed)(const Graph&, const Op&)) {
+    for (const BlockId block : cfg_.loops[loop_].blocks | std::views::reverse) {
+      const Op& branch = graph_.Terminator(block);
+      if (branch.code != Opcode::kJump && branch.code != Opcode::kSwitch) continue;
+      const bool suits = std::ranges::all_of(graph_.blocks[block].ops, [&](ValueId id) {
+        const Op& op = graph_.ops[id];
+        return &op == &branch || op.code == Opcode::kKeep || allowed(graph_, op);
+      });
+      if (suits && (IsUsual(branch, 0) || IsUsual(branch, branch.arms.size() - 1))) {
+        usual_.insert(block);
+      }
+    }
+  }
+
+  // Whether every usual path from its dominator goes through `block`.
+  [[nodiscard]] bool IsUnavoidable(BlockId block) const {
+    std::set<BlockId> reached = {cfg_.dominator[block]};
+    for (const BlockId from : cfg_.loops[loop_].blocks) {
+      if (from == block || !reached.contains(from)) continue;
+      const Op& branch = graph_.Terminator(from);
+      for (size_t arm = 0; arm < branch.arms.size(); ++arm) {
+        if (!IsUsual(branch, arm)) continue;
+        if (branch.arms[arm].target == header_) return false;
+        reached.insert(branch.arms[arm].target);
+      }
+    }
+    return true;
+  }
+
+  ValueId Copy(ValueId id) {
+    if (const auto found = copies_.find(id); found != copies_.end()) return found->second;
+    const Op& op = graph_.ops[id];
+    return copies_[id] =
+               op.code == Opcode::kConst
+                   ? flat_.Constant(op.type, op.number)
+                   : flat_.body.Add({.code = Opcode::kInput, .type = op.type, .number = id});
+  }
+
+  ValueId Merged(BlockId block, size_t param) {
+    ValueId value = kNone;
+    for (const Arrival& arrival : arrivals_.at(block)) {
+      const ValueId argument = Copy(arrival.edge->arguments[param]);
+      value = value == kNone ? argument : flat_.Select(arrival.mask, argument, value);
+    }
+    return value;
+  }
+
+  ValueId MaskOf(BlockId block) {
+    if (block == header_) return flat_.always;
+    if (IsUnavoidable(block)) return masks_.at(cfg_.dominator[block]);
+    ValueId mask = kNone;
+    for (const Arrival& arrival : arrivals_.at(block)) {
+      mask = mask == kNone ? arrival.mask
+                           : flat_.Add(Opcode::kIntOr, Type::kBool, {mask, arrival.mask});
+    }
+    return mask;
+  }
+
+  void CopyBlock(BlockId id) {
+    const Block& block = graph_.blocks[id];
+    const ValueId mask = masks_[id] = MaskOf(id);
+    const Op& fork = graph_.Terminator(id == header_ ? id : cfg_.dominator[id]);
+    in_rare_arm_ =
+        fork.code == Opcode::kSwitch && fork.number != 0 && fork.arms[fork.number - 1].target == id;
+    for (size_t i = 0; id != header_ && i < block.params.size(); ++i) {
+      copies_[block.params[i]] = Merged(id, i);
+    }
+    for (size_t i = 0; i + 1 < block.ops.size(); ++i) CopyOp(block.ops[i], mask);
+    const Op& branch = graph_.Terminator(id);
+    const bool forks = branch.arms.size() == 2 && IsUsual(branch, 0) && IsUsual(branch, 1);
+    flat_.branches += forks && branch.number == 0 ? 1 : 0;
+    for (size_t arm = 0; arm < branch.arms.size(); ++arm) {
+      if (!IsUsual(branch, arm)) continue;
+      ValueId taken = mask;
+      if (branch.code == Opcode::kSwitch && id != header_) {
+        ValueId condition = Copy(branch.operands[0]);
+        if (arm == 1) condition = flat_.Not(condition);
+        if (!forks) {
+          flat_.Require(condition, mask);
+        } else {
+          taken = flat_.Add(Opcode::kIntAnd, Type::kBool, {mask, condition});
+        }
+      }
+      if (taken != mask) forks_.try_emplace(taken, Fork{mask, id});
+      arrivals_[branch.arms[arm].target].push_back({taken, &branch.arms[arm]});
+    }
+  }
+
+  // A range that was under way when machine code took over has a step that is nearly always 1.
+  [[nodiscard]] bool ScalesByRangeStep(ValueId id) const {
+    const Op& op = graph_.ops[id];
+    if (op.code != Opcode::kIntMulExact || home_[op.operands[0]] != header_ ||
+        cfg_.Contains(loop_, home_[op.operands[1]]) || graph_.IntegerOf(op.operands[1])) {
+      return false;
+    }
+    return std::ranges::any_of(graph_.blocks[home_[id]].ops, [&](ValueId user) {
+      const Op& sum = graph_.ops[user];
+      return sum.code == Opcode::kIntAddExact && sum.operands[1] == id;
+    });
+  }
+
+  // Whether it is `index < 0 ? index + extent : index`.
+  [[nodiscard]] bool WrapsIndex(const Op& select) const {
+    if (select.code != Opcode::kSelect) return false;
+    const Op& test = flat_[select.operands[0]];
+    const Op& wrapped = flat_[select.operands[1]];
+    return test.code == Opcode::kIntLt && test.operands[0] == select.operands[2] &&
+           flat_.body.IntegerOf(test.operands[1]) == 0 && wrapped.code == Opcode::kIntAdd &&
+           wrapped.operands[0] == select.operands[2] &&
+           flat_[select.operands[2]].code != Opcode::kIntRem;
+  }
+
+  void CopyOp(ValueId id, ValueId mask) {
+    const Op& op = graph_.ops[id];
+    if (op.code == Opcode::kKeep || op.code == Opcode::kConst) return;
+    Op copy = {.code = op.code, .type = op.type, .number = op.number, .text = op.text};
+    copy.exit.reason = op.exit.reason;
+    for (const ValueId operand : op.operands) {
+      if (graph_.ops[operand].type != Type::kObject) copy.operands.push_back(Copy(operand));
+    }
+    if (ScalesByRangeStep(id)) {
+      const ValueId one = flat_.Constant(op.type, 1);
+      flat_.assumed.push_back(flat_.Add(Opcode::kIntEq, Type::kBool, {copy.operands[1], one}));
+      copies_[id] = copy.operands[0];
+    } else if (WrapsIndex(copy)) {
+      const ValueId zero = flat_.Constant(op.type, 0);
+      flat_.Require(flat_.Add(Opcode::kIntLe, Type::kBool, {zero, copy.operands[2]}), mask);
+      copies_[id] = copy.operands[2];
+    } else if (HasEffect(op, kExits | kReadsAny | kWritesAny) || op.code == Opcode::kCallMath) {
+      copy.operands.push_back(mask);
+      if (op.code == Opcode::kCallMath) copy.number = in_rare_arm_ ? 1 : 0;
+      while (op.code == Opcode::kArrayStore && AbsorbOtherArm(copy)) {
+      }
+      copies_[id] = flat_.body.Add(std::move(copy));
+    } else {
+      // Two arms often work out the same address.
+      const auto [known, is_new] = computed_.try_emplace(
+          {copy.code, copy.type, copy.number, copy.text, copy.operands}, flat_.size());
+      if (is_new) flat_.body.Add(std::move(copy));
+      copies_[id] = known->second;
+    }
+  }
+
+  [[nodiscard]] bool Implies(ValueId mask, ValueId wider) const {
+    while (mask != wider && forks_.contains(mask)) mask = forks_.at(mask).mask;
+    return mask == wider;
+  }
+
+  // If the other arm of a branch ended by storing to the same place, `store` does it for both.
+  bool AbsorbOtherArm(Op& store) {
+    const ValueId mask = store.operands[2];
+    const auto fork = forks_.find(mask);
+    for (ValueId id = flat_.size() - 1; id >= 0 && fork != forks_.end(); --id) {
+      const Op other = flat_[id];
+      if (!HasEffect(other, kReadsAny | kWritesAny)) continue;
+      if (other.code == Opcode::kArrayLoad && Implies(other.operands[1], mask)) continue;
+      const auto its_fork = forks_.find(other.operands.back());
+      if (other.code != Opcode::kArrayStore || its_fork == forks_.end() || its_fork == fork ||
+          its_fork->second.block != fork->second.block || other.operands[0] != store.operands[0] ||
+          other.text != store.text || other.number != store.number ||
+          flat_[other.operands[1]].type != flat_[store.operands[1]].type) {
+        return false;
+      }
+      flat_.body.ops[id] = flat_[flat_.always];
+      store.operands[1] = flat_.Select(mask, store.operands[1], other.operands[1]);
+      store.operands[2] = fork->second.mask;
+      return true;
+    }
+    return false;
+  }
+
+  const Graph& graph_;
+  const Cfg& cfg_;
+  const std::vector<BlockId>& home_;
+  int loop_;
+  BlockId header_;
+  FlatLoop flat_;
+  std::set<BlockId> usual_;  // Those from which a usual path leads back to the header.
+  std::map<ValueId, ValueId> copies_;
+  std::map<std::tuple<Opcode, Type, int64_t, std::string, std::vector<ValueId>>, ValueId> computed_;
+  std::map<BlockId, ValueId> masks_;
+  std::map<ValueId, Fork> forks_;  // By mask.
+  bool in_rare_arm_ = false;
+  std::map<BlockId, std::vector<Arrival>> arrivals_;
+};
+
+}  // namespace
+
+std::vector<bool> FlatLoop::Live() const {
+  std::vector<bool> live(size());
+  for (const ValueId id : next) live[id] = true;
+  for (ValueId id = size() - 1; id >= 0; --id) {
+    if (!live[id] && !HasEffect(body.ops[id], kExits | kWritesAny)) continue;
+    live[id] = true;
+    for (const ValueId operand : body.ops[id].operands) live[operand] = true;
+  }
+  return live;
+}
+
+ValueId FlatLoop::Add(Opcode code, Type type, std::vector<ValueId> operands) {
+  return body.Add({.code = code, .type = type, .operands = std::move(operands)});
+}
+
+ValueId FlatLoop::Constant(Type type, int64_t number) {
+  return body.Add({.code = Opcode::kConst, .type = type, .number = number});
+}
+
+ValueId FlatLoop::Not(ValueId condition) {
+  return Add(Opcode::kIntXor, Type::kBool, {condition, always});
+}
+
+ValueId FlatLoop::Select(ValueId condition, ValueId yes, ValueId no) {
+  if (yes == no) return yes;
+  if (const Op& op = body.ops[condition]; op.code == Opcode::kIntAnd && op.operands[0] == always) {
+    condition = op.operands[1];
+  }
+  if (const Op& op = body.ops[condition]; op.code == Opcode::kIntXor && op.operands[1] == always) {
+    condition = op.operands[0];
+    std::swap(yes, no);
+  }
+  const Type type = body.ops[yes].type;
+  // Adding -0.0 changes no number, which takes the choice out of a sum's chain.
+  for (const auto& [sum, total] : {std::pair(yes, no), std::pair(no, yes)}) {
+    const Op& op = body.ops[sum];
+    if (total >= param_count() || op.code != Opcode::kFloatAdd || op.operands[0] != total) continue;
+    const ValueId term = op.operands[1];
+    const ValueId zero = Constant(type, std::bit_cast<int64_t>(-0.0));
+    const ValueId chosen =
+        Add(Opcode::kSelect, type, {condition, sum == yes ? term : zero, sum == yes ? zero : term});
+    const ValueId result = Add(Opcode::kFloatAdd, type, {total, chosen});
+    Require(Add(Opcode::kFloatIsFinite, Type::kBool, {result}), always, Reason::kNotFinite);
+    return result;
+  }
+  return Add(Opcode::kSelect, type, {condition, yes, no});
+}
+
+void FlatLoop::Require(ValueId condition, ValueId mask, Reason reason) {
+  body.Add({.code = Opcode::kGuard, .operands = {condition, mask}, .exit = {.reason = reason}});
+}
+
+std::optional<FlatLoop> Flatten(const Graph& graph, const Cfg& cfg,
+                                const std::vector<BlockId>& home, int loop,
+                                bool (*allowed)(const Graph&, const Op&)) {
+  if (cfg.loops[loop].blocks.size() > kMaxFlatBlocks ||
+      std::ranges::count(cfg.loops, loop, &Loop::parent) != 0) {
+    return std::nullopt;
+  }
+  return Flattener(graph, cfg, home, loop).Run(allowed);
+}
+
+}  // namespace seamjit::ir

@@ -1,0 +1,53 @@
+// The usual paths through an innermost counted loop, as one pass with no branch.
+//
+//   before                                after
+//   switch %c -> b1, b2                   %x = array.load %p, %c
+//   b1: %x = array.load %p; jump b3(%x)   %y = select %c, %x, %zero
+//   b2: jump b3(%zero)                    guard %stays, true
+//   b3(%y): switch %stays -> header, done
+//
+// A guard, a checked op, a load, a store and a call take a last operand, their mask, which says
+// whether the pass reaches them. A pass that would leave those paths fails a guard instead.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ir/cfg.h"
+#include "ir/graph.h"
+
+namespace seamjit::ir {
+
+struct FlatLoop {
+  // Its ops are in order, in no block. The header's parameters come first. An `input` stands for
+  // value `number` of the loop's graph. Loads and stores do not name their owners. A call's
+  // `number`
+  // is 1 if it is rare.
+  Graph body;
+  std::vector<ValueId> next;  // By parameter: what the next pass gets.
+  ValueId always = kNone;     // The mask of what every pass runs.
+  // Another pass follows while this parameter, which grows by 1, is less than the bound.
+  ValueId counter = kNone;
+  ValueId bound = kNone;
+  std::vector<ValueId> assumed;  // Conditions on inputs, without which the body is wrong.
+  int branches = 0;              // How many became masks.
+
+  [[nodiscard]] const Op& operator[](ValueId id) const { return body.ops[id]; }
+  [[nodiscard]] ValueId size() const { return static_cast<ValueId>(body.ops.size()); }
+  [[nodiscard]] ValueId param_count() const { return static_cast<ValueId>(next.size()); }
+  [[nodiscard]] bool IsMasked(const Op& op) const { return op.operands.back() != always; }
+  // By value: whether a check, a store or the next pass needs it.
+  [[nodiscard]] std::vector<bool> Live() const;
+  ValueId Add(Opcode code, Type type, std::vector<ValueId> operands);
+  ValueId Constant(Type type, int64_t number);
+  ValueId Not(ValueId condition);
+  ValueId Select(ValueId condition, ValueId yes, ValueId no);
+  void Require(ValueId condition, ValueId mask, Reason reason = Reason::kUnreached);
+};
+
+// The paths are those whose ops are all `allowed`. `home` gives each value's block.
+std::optional<FlatLoop> Flatten(const Graph& graph, const Cfg& cfg,
+                                const std::vector<BlockId>& home, int loop,
+                                bool (*allowed)(const Graph&, const Op&));
+
+}  // namespace seamjit::ir
