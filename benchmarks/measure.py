@@ -2,7 +2,6 @@
 
 import importlib
 import importlib.util
-import inspect
 import math
 import random
 import sys
@@ -16,6 +15,7 @@ from unittest.mock import patch
 
 import numpy as np
 
+from benchmarks.peers import PEERS
 from seamjit.testing._compare import difference
 
 ROUNDS = 5
@@ -36,7 +36,7 @@ Timings = dict[str, Timing]  # By engine. "python" is always there.
 
 
 def load(path: Path, engine: str) -> ModuleType:
-    """Import a workload afresh. Numba needs every helper decorated; seamjit gets `kernel` alone."""
+    """Import a workload afresh. seamjit gets `kernel` alone."""
     spec = importlib.util.spec_from_file_location(f"workload_{path.stem}", path)
     assert spec is not None and spec.loader is not None
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
@@ -44,10 +44,8 @@ def load(path: Path, engine: str) -> ModuleType:
     names = vars(module)
     if engine == "seamjit":
         names["kernel"] = importlib.import_module("seamjit").jit(module.kernel)
-    elif engine == "numba":
-        for name, value in list(names.items()):
-            if inspect.isfunction(value) and value.__module__ == spec.name and name != "make_args":
-                names[name] = importlib.import_module("numba").njit(value)
+    elif engine in PEERS:
+        PEERS[engine](module)
     return module
 
 
@@ -81,7 +79,7 @@ def measure(path: Path, engines: list[str], size: str) -> Timings:
     running = {"python": plain}
 
     def check(engine: str, want: Any, got: Any) -> None:
-        # Numba does not promise Python's types.
+        # No peer promises Python's types.
         if found := difference(want, got, getattr(plain, "RTOL", 1e-9), engine == "seamjit"):
             timings[engine].failure = f"wrong: {found}"
             del running[engine]

@@ -6,6 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from benchmarks.measure import Timings
+from benchmarks.peers import PEERS
 
 
 def speedup(timings: Timings, engine: str) -> float:
@@ -13,11 +14,12 @@ def speedup(timings: Timings, engine: str) -> float:
     return 1.0 if timings[engine].failure else timings["python"].warm / timings[engine].warm
 
 
-def against_numba(timings: Timings) -> float | None:
-    """seamjit's speed over the faster of Numba and plain Python, if Numba ran the workload."""
-    if "numba" not in timings or timings["numba"].failure:
-        return None
-    return speedup(timings, "seamjit") / max(1.0, speedup(timings, "numba"))
+def against_peers(timings: Timings) -> float | None:
+    """seamjit's speed over the fastest of the peers and plain Python, if any peer ran it."""
+    peers = [
+        speedup(timings, name) for name in PEERS if name in timings and not timings[name].failure
+    ]
+    return speedup(timings, "seamjit") / max(1.0, *peers) if peers else None
 
 
 def cells(rows: list[Timings], engines: list[str]) -> list[str | Text]:
@@ -30,8 +32,8 @@ def cells(rows: list[Timings], engines: list[str]) -> list[str | Text]:
             found += [f"{mean:.2f}x", f"{median(firsts) * 1e3:.0f}"]
         else:
             found += [Text(str(rows[0][engine].failure).partition(":")[0], style="red"), ""]
-    if "numba" in engines:
-        ratios = [ratio for row in rows if (ratio := against_numba(row)) is not None]
+    if len(engines) > 1:
+        ratios = [ratio for row in rows if (ratio := against_peers(row)) is not None]
         found.append(f"{geometric_mean(ratios):.2f}x" if ratios else "")
     return found
 
@@ -42,8 +44,8 @@ def table(suite: str, rows: dict[str, Timings], engines: list[str]) -> Table:
     headings = ["python\nms"]
     for engine in engines:
         headings += [f"{engine}\nspeed-up", "first\ncall ms"]
-    if "numba" in engines:
-        headings.append("seamjit\n/ numba")
+    if len(engines) > 1:
+        headings.append("seamjit\n/ best")
     for heading in headings:
         result.add_column(heading, justify="right")
     for name, timings in rows.items():

@@ -1,4 +1,4 @@
-"""Time workloads under seamjit, plain Python and Numba, and check their results.
+"""Time workloads under seamjit, plain Python and other compilers, and check their results.
 
 Needs the `bench` extra: pip install ".[bench]". Exits with 1 if seamjit fails a workload.
 """
@@ -19,6 +19,7 @@ from rich.progress import MofNCompleteColumn, Progress
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from benchmarks.measure import Timings, measure
+from benchmarks.peers import PEERS
 from benchmarks.report import table
 
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
@@ -47,11 +48,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", type=workloads, help="suites, names or files")
     parser.add_argument("--size", default="large", choices=["small", "large"])
-    parser.add_argument("--timeout", type=int, default=120, help="seconds for one workload")
-    parser.add_argument("--no-numba", action="store_true", help="leave Numba out")
+    parser.add_argument("--timeout", type=int, default=300, help="seconds for one workload")
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=["numba"])
+    parser.add_argument("--chart", type=Path, help="an image file to draw the speed-ups in")
     options = parser.parse_args()
     paths = [path for group in options.workloads for path in group] or workloads(str(WORKLOADS))
-    engines = ["seamjit"] if options.no_numba else ["seamjit", "numba"]
+    engines = ["seamjit", *options.peers]
     for engine in engines:
         if importlib.util.find_spec(engine) is None:
             parser.error(f'{engine} is not installed; run pip install ".[bench]"')
@@ -77,6 +79,11 @@ def main() -> int:
 
     for suite, rows in suites.items():
         Console().print(table(suite, rows, engines), "")
+    if options.chart:
+        from benchmarks.chart import save_chart
+
+        everything = {name: row for rows in suites.values() for name, row in rows.items()}
+        save_chart(options.chart, everything, engines)
     for failure in failures:
         print(failure, file=sys.stderr)
     return 1 if failures else 0
