@@ -15,7 +15,9 @@
 #include "ir/passes/hold_gil.h"
 #include "ir/passes/insert_releases.h"
 #include "ir/passes/interpret_to_execute.h"
+#include "ir/passes/join_latches.h"
 #include "ir/passes/pin_effects.h"
+#include "ir/passes/reduce_divisions.h"
 #include "ir/passes/release_in_arms.h"
 #include "ir/passes/remove_dead.h"
 #include "ir/passes/share_values.h"
@@ -61,6 +63,9 @@ constexpr auto kPipeline = std::to_array<Pass>({
     // After sharing and hoisting, to which a power is still one op.
     {"estimate-distances", Level::kSpecialised, EstimateDistances},
     {"expand-powers", Level::kSpecialised, ExpandPowers},
+    {"reduce-divisions", Level::kSpecialised, ReduceDivisions},
+    // Before thin-safepoints, whose second way round is meant to become an outer loop.
+    {"join-latches", Level::kSpecialised, JoinLatches},
     // After hoist-guards: its loops are no longer plain counted ones.
     {"thin-safepoints", Level::kSpecialised, ThinSafepoints},
     // After hoisting, which needs the loop.entry markers.
