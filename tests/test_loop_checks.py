@@ -91,3 +91,36 @@ def test_rounding_a_quotient_that_is_not_finite(box):
     jitted = seamjit.jit(nearest_image)
     assert_native(jitted, np.linspace(-9, 9, 20), 2.5)
     assert_agrees(jitted, np.linspace(-9, 9, 20), box)
+
+
+def divide_all(values, divisor, out):
+    for i in range(len(values)):
+        out[0, i] = values[i] // divisor
+        out[1, i] = values[i] % divisor
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.uint64])
+def test_division_by_an_invariant(dtype):
+    jitted = seamjit.jit(divide_all)
+    least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
+    values = np.random.default_rng(0).integers(least, most, 60, dtype)
+    values[:8] = 0, 1, 6, 7, most, most - 1, most // 2 + 1, least
+    out = np.zeros((2, 60), dtype)
+    for divisor in (7, 1, 2, 3, 2**32, 2**32 + 1, most // 2, most // 2 + 2, most - 1, most):
+        assert_native(jitted, values, dtype(divisor), out)
+    for divisor in (0, least + 1, least // 5):
+        assert_agrees(jitted, values, dtype(divisor), out)
+
+
+def either_product(xs, scale):
+    total = 0
+    for x in xs:
+        total += (x * scale if x > 0 else x / scale) > 1
+    return total
+
+
+@pytest.mark.parametrize("scale", [1e308, 1e-308])
+def test_each_arm_still_warns_of_its_overflow(scale):
+    jitted = seamjit.jit(either_product)
+    assert_native(jitted, np.linspace(-9, 9, 20), 2.0)
+    assert_agrees(jitted, np.linspace(-9, 9, 20), scale)

@@ -197,17 +197,26 @@ bool Merge(Tracer& t, std::vector<Branch> branches) {
              state.evaluated.at(entry.first) == entry.second;
     });
   });
+  // Where every arm has doubles of its own to check, one later test does for them all.
+  const bool passes_sum =
+      shares_checkpoint && all([&](State& state) {
+        return std::ranges::any_of(state.unchecked, [&](Id id) {
+          return t.TypeOf(id) == Type::kF64 && std::ranges::count(common, id) == 0;
+        });
+      });
   const BlockId join = t.graph.AddBlock();
   on_each_edge([&] {
     std::erase_if(t.state.unchecked, [&](Id id) { return std::ranges::count(common, id) != 0; });
-    t.CheckFloats();
     Ids arguments;
+    if (passes_sum) arguments.push_back(t.TakeUncheckedSum(Type::kF64));
+    t.CheckFloats();
     for (const auto& [slot, type] : types) {
       std::ranges::copy(FlattenAs(t, At(t.state, slot), type), std::back_inserter(arguments));
     }
     t.Jump(join, arguments);
   });
   t.Continue({join, std::move(first)});
+  if (passes_sum) common.push_back(t.graph.AddParam(join, Type::kF64));
   for (const auto& [slot, type] : types) At(t.state, slot) = Parameters(t, join, type);
   t.state.unchecked = common;
   t.state.finaliser = finaliser;

@@ -147,16 +147,21 @@ void Tracer::GuardAfterOp(const Ref& result, Id condition) {
   if (held != kNone) frame().registers[held] = nullptr;
 }
 
+// A sum is finite only if its terms are, and one test costs more than an addition.
+Id Tracer::TakeUncheckedSum(Type type) {
+  Id sum = kNone;
+  for (const Id value : state.unchecked) {
+    if (TypeOf(value) == type) sum = sum == kNone ? value : Emit(Opcode::kFloatAdd, {sum, value});
+  }
+  std::erase_if(state.unchecked, [&](Id value) { return TypeOf(value) == type; });
+  return sum;
+}
+
 void Tracer::CheckFloats() {
   for (const Type type : {Type::kF64, Type::kF32}) {
-    // A sum is finite only if its terms are, and one test costs more than an addition.
-    Id sum = kNone;
-    for (const Id value : state.unchecked) {
-      if (TypeOf(value) == type) sum = sum == kNone ? value : Emit(Opcode::kFloatAdd, {sum, value});
-    }
+    const Id sum = TakeUncheckedSum(type);
     if (sum != kNone) Guard(Emit(Opcode::kFloatIsFinite, {sum}), Reason::kNotFinite);
   }
-  state.unchecked.clear();
 }
 
 void Tracer::Settle() {

@@ -75,6 +75,8 @@ class Tracer : public Builder {
   // Makes the checks that have been put off. Comes before every effect and every new checkpoint.
   void Settle();
   void CheckFloats();
+  // Of the floats of one type that await their check, which is then up to the caller. Or kNone.
+  Id TakeUncheckedSum(Type type);
   void NoteEffect() { state.checkpoint = nullptr; }
   void NoteDrop(Finaliser finaliser) { state.finaliser = std::max(state.finaliser, finaliser); }
 

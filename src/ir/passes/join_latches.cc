@@ -24,7 +24,8 @@ void JoinLatchesOf(Graph& graph, const Loop& loop) {
   Edge back{loop.header, lists[0]};
   std::vector<size_t> varying;
   for (size_t i = 0; i < lists[0].size(); ++i) {
-    if (std::ranges::all_of(lists, [&](const auto& list) { return list[i] == lists[0][i]; })) continue;
+    if (std::ranges::all_of(lists, [&](const auto& list) { return list[i] == lists[0][i]; }))
+      continue;
     back.arguments[i] = graph.AddParam(joined, graph.ops[lists[0][i]].type);
     varying.push_back(i);
   }
