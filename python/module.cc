@@ -95,6 +95,9 @@ PYBIND11_MODULE(_core, module) {
   module.def("set_warmup", [](int64_t work) { return std::exchange(exec::settings.warmup, work); });
   module.def("set_always_vectorises",
              [](bool on) { return std::exchange(exec::settings.always_vectorises, on); });
+  module.def("set_forces_threads",
+             [](bool on) { return std::exchange(exec::settings.forces_threads, on); });
+  module.def("shared_jobs", exec::SharedJobs);
   module.def("set_optimises", [](bool on) { return std::exchange(exec::settings.optimises, on); });
   module.def("set_max_compilations",
              [](int64_t count) { return std::exchange(exec::settings.max_compilations, count); });

@@ -32,6 +32,16 @@ py::object GenuineName(py::handle value, const std::string& module, py::handle d
   return home.equal(py::str(module)) ? py::object(value.attr("__name__")) : py::none();
 }
 
+// Numba's prange is a class whose __new__ returns a range. Numba may be imported at any time.
+bool IsNumbaPrange(PyObject* callable) {
+  if (callable == nullptr || !Py_IS_TYPE(callable, &PyType_Type)) return false;
+  const auto* type = reinterpret_cast<PyTypeObject*>(callable);
+  if (std::string_view(type->tp_name) != "prange") return false;
+  PyObject* home = PyDict_GetItemString(type->tp_dict, "__module__");
+  return home != nullptr && PyUnicode_CheckExact(home) &&
+         PyUnicode_CompareWithASCIIString(home, "numba.misc.special") == 0;
+}
+
 }  // namespace
 
 void LoadKnownCallables() {
@@ -63,7 +73,8 @@ PyObject* CallableNamed(std::string_view name) {
 
 std::string_view NameOfCallable(PyObject* callable) {
   const auto found = Names().find(callable);
-  return found != Names().end() ? std::string_view(found->second) : std::string_view();
+  if (found != Names().end()) return found->second;
+  return IsNumbaPrange(callable) ? "numba.prange" : "";
 }
 
 }  // namespace seamjit::exec

@@ -18,6 +18,7 @@
 #include "exec/runtime/release.h"
 #include "exec/settings.h"
 #include "exec/switch_dispatch.h"
+#include "exec/threaded/shared_loop.h"
 #include "interp/boxing.h"
 #include "interp/object_layout.h"
 #include "interp/unboxing.h"
@@ -47,17 +48,6 @@ bool SparesCheck(Activation* activation) {
   if (--settings.checks_until_exit > 0) return true;
   activation->forced = true;
   return false;
-}
-
-bool Safepoint(Activation* activation, int64_t site_number, int64_t frees_gil) {
-  // Taking the GIL back from a busy thread takes 5 ms, so the stretches between are longer.
-  constexpr int64_t kFuelWithoutGil = 8 * kFuel;
-  activation->gil.Hold();
-  activation->fuel = frees_gil != 0 ? kFuelWithoutGil : kFuel;
-  activation->fuel_spent += activation->fuel;
-  if (!activation->Serve(static_cast<int>(site_number))) return false;
-  if (frees_gil != 0) activation->gil.Release();
-  return true;
 }
 
 void HoldGil(Activation* activation, int64_t /*unused*/) { activation->HoldGil(); }
@@ -182,6 +172,18 @@ void* Address(Function* function) {
 
 }  // namespace
 
+bool Safepoint(Activation* activation, int64_t site_number, int64_t frees_gil) {
+  // Taking the GIL back from a busy thread takes 5 ms, so the stretches between are longer.
+  constexpr int64_t kFuelWithoutGil = 8 * kFuel;
+  activation->gil.Hold();
+  if (activation->stale) return false;
+  activation->fuel = frees_gil != 0 ? kFuelWithoutGil : kFuel;
+  activation->fuel_spent += activation->fuel;
+  if (!activation->Serve(static_cast<int>(site_number))) return false;
+  if (frees_gil != 0) activation->gil.Release();
+  return true;
+}
+
 std::span<const Symbol> RuntimeSymbols() {
   static const Symbol symbols[] = {
       {"seamjit_release_last", Address(DropLastReference)},
@@ -204,6 +206,7 @@ std::span<const Symbol> RuntimeSymbols() {
       {"seamjit_after_foreign", Address(AfterForeignCall)},
       {"seamjit_rt_array_new", Address(NewArray)},
       {"seamjit_rt_fused", Address(RunFused)},
+      {"seamjit_rt_threads", Address(RunThreads)},
       {"seamjit_rt_ufunc", Address(RunUfunc)},
       {"seamjit_rt_kernel", Address(RunKernel)},
       {"seamjit_int_power", Address(IntPower)},

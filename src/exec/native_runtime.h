@@ -7,6 +7,11 @@
 
 namespace seamjit::exec {
 
+struct Activation;
+
+// Refuels, and lets signals and other threads run. False if machine code must exit.
+bool Safepoint(Activation* activation, int64_t site_number, int64_t frees_gil);
+
 std::span<const Symbol> RuntimeSymbols();
 
 }  // namespace seamjit::exec

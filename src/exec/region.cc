@@ -9,6 +9,7 @@
 #include "exec/fusion/fused_loop.h"
 #include "exec/runtime/release.h"
 #include "exec/settings.h"
+#include "exec/threaded/shared_loop.h"
 #include "interp/unboxing.h"
 #include "ir/passes/pin_effects.h"
 
@@ -25,12 +26,21 @@ size_t MostUnboxedWords(const RegionSpec& spec) {
   return most;
 }
 
+RegionSpec WithSharedLoops(RegionSpec spec, const LlvmModule& module) {
+  for (const auto& loop : module.threaded_loops)
+    spec.shared_loops.push_back(std::make_shared<SharedLoop>(loop));
+  return spec;
+}
+
 }  // namespace
 
 LlvmModule Optimise(const RegionSpec& spec, ir::PassContext context) {
   std::vector<ir::Graph> graphs = spec.graphs;
   context.verify = settings.testing;
   ir::SummariseCalls(graphs);
+  for (ir::Graph& graph : graphs) graph.threading = ir::Threading::kNever;
+  graphs[0].threading =
+      settings.forces_threads ? ir::Threading::kAlways : ir::Threading::kWherePays;
   for (ir::Graph& graph : graphs) {
     if (context.observe) context.observe("specialise", graph);
     ir::RunPipeline(ir::Level::kSpecialised, graph, context);
@@ -43,11 +53,12 @@ LlvmModule Optimise(const RegionSpec& spec, ir::PassContext context) {
 }
 
 Region::Region(RegionSpec spec, const LlvmModule& module)
-    : spec_(std::move(spec)),
+    : spec_(WithSharedLoops(std::move(spec), module)),
       fingerprint_(std::hash<std::string>{}(module.text)),
       code_(module.text, spec_.symbols, spec_.uses_cache),
       starts_without_gil_(module.starts_without_gil) {
   for (const auto& loop : spec_.fused_loops) loop->uses_cache = spec_.uses_cache;
+
   int word = 0;
   for (size_t held = 0; held < spec_.entry_types.size(); ++held) {
     if (spec_.entry_types[held].form == interp::Form::kUntouched) continue;

@@ -17,6 +17,8 @@ namespace fusion {
 struct FusedLoop;
 }
 
+class SharedLoop;
+
 // A generic op, in one place where its function is inlined.
 struct Site {
   Unit* unit = nullptr;
@@ -95,6 +97,7 @@ struct RegionSpec {
   const ForeignType* foreign_result = nullptr;  // Of a function that C++ calls directly.
   std::vector<ArrayKernel> kernels;
   std::vector<std::shared_ptr<fusion::FusedLoop>> fused_loops;
+  std::vector<std::shared_ptr<SharedLoop>> shared_loops;  // Set once the passes have run.
   std::set<int> written_alias_sets;
   py::list kept_alive;
   bool uses_cache = false;

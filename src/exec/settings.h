@@ -19,6 +19,8 @@ struct Settings {
   bool optimises = true;
   // For tests: every loop that can be vectorised is, whatever that costs.
   bool always_vectorises = false;
+  // For tests: code compiled meanwhile shares every loop that it can among threads, however small.
+  bool forces_threads = false;
 };
 
 inline Settings settings;

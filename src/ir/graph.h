@@ -4,6 +4,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -136,6 +137,11 @@ struct Remark {
   std::string text;
 };
 
+struct ThreadedLoop;
+
+// Which loops thread-loops may offer to the pool. A worker is the copy of one that threads run.
+enum class Threading : uint8_t { kWherePays, kAlways, kNever, kWorker };
+
 struct Graph {
   std::string name;
   std::vector<std::string> locals;  // Of a generic graph: the parameters come first.
@@ -146,6 +152,8 @@ struct Graph {
   std::vector<FallbackRecord> fallbacks;    // Set by interpret-to-execute.
   std::vector<Chain> chains;                // Set by pin-effects.
   std::vector<Remark> remarks;  // Any pass may add to them. A report shows each on its line.
+  Threading threading = Threading::kWherePays;
+  std::vector<std::shared_ptr<const ThreadedLoop>> threaded_loops;  // Set by thread-loops.
 
   [[nodiscard]] bool IsPinned() const { return !chains.empty(); }
   BlockId AddBlock();

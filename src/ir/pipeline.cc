@@ -23,6 +23,7 @@
 #include "ir/passes/share_values.h"
 #include "ir/passes/simplify.h"
 #include "ir/passes/thin_safepoints.h"
+#include "ir/passes/thread_loops.h"
 #include "ir/verifier.h"
 
 namespace seamjit::ir {
@@ -66,6 +67,8 @@ constexpr auto kPipeline = std::to_array<Pass>({
     {"reduce-divisions", Level::kSpecialised, ReduceDivisions},
     // Before thin-safepoints, whose second way round is meant to become an outer loop.
     {"join-latches", Level::kSpecialised, JoinLatches},
+    // After every pass that exits through a loop.entry, and while loops are plain counted ones.
+    {"thread-loops", Level::kSpecialised, ThreadLoops},
     // After hoist-guards: its loops are no longer plain counted ones.
     {"thin-safepoints", Level::kSpecialised, ThinSafepoints},
     // After hoisting, which needs the loop.entry markers.
@@ -114,6 +117,13 @@ void RunPass(std::string_view name, Graph& graph, const PassContext& context) {
     throw std::invalid_argument("no pass is named '" + std::string(name) + "'");
   }
   Run(*pass, /*is_first=*/true, graph, context);
+}
+
+void RunPassesAfter(std::string_view name, Graph& graph, const PassContext& context) {
+  const auto* last_done = std::ranges::find(kPipeline, name, &Pass::name);
+  for (const auto* pass = last_done + 1; pass < kPipeline.end(); ++pass) {
+    Run(*pass, pass == last_done + 1, graph, context);
+  }
 }
 
 std::vector<std::string> PassNames(Level level) {

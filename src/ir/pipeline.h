@@ -25,6 +25,9 @@ struct PassContext {
 void RunPipeline(Level level, Graph& graph, const PassContext& context);
 // Throws std::invalid_argument if no pass has that name.
 void RunPass(std::string_view name, Graph& graph, const PassContext& context);
+// The rest of the pipeline, for a graph that the specialised pass `name` has made.
+void RunPassesAfter(std::string_view name, Graph& graph, const PassContext& context);
+
 std::vector<std::string> PassNames(Level level);
 
 }  // namespace seamjit::ir

@@ -34,11 +34,13 @@ def main():
     parser.add_argument("--family", choices=["numbers", "objects", "both"], default="both")
     parser.add_argument("--quick", action="store_true", help="skip LLVM's optimiser")
     parser.add_argument("--vectorise", action="store_true", help="whatever it costs")
+    parser.add_argument("--force-threads", action="store_true", help="thread even tiny loops")
     args = parser.parse_args()
     options = {
         "family": args.family,
         "max_compilations": args.max_compilations,
         "forces_exits": args.force_exits,
+        "forces_threads": args.force_threads,
         "optimises": not args.quick,
         "always_vectorises": args.vectorise,
     }

@@ -55,6 +55,7 @@ class Program:
     forces_exits: bool = False
     optimises: bool = True
     always_vectorises: bool = False
+    forces_threads: bool = False
     has_objects: bool = False
 
     def source(self):

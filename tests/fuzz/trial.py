@@ -64,7 +64,8 @@ def run(program):
     checks = forcible_checks() if program.forces_exits else contextlib.nullcontext()
     optimiser = setting(_core.set_optimises, program.optimises)
     vectoriser = setting(_core.set_always_vectorises, program.always_vectorises)
-    with checks, optimiser, vectoriser, contextlib.closing(failures()) as found:
+    threads = setting(_core.set_forces_threads, program.forces_threads)
+    with checks, threads, optimiser, vectoriser, contextlib.closing(failures()) as found:
         verdict.failure = next(filter(None, found), None)
     verdict.entered_machine_code = jitted.stats().native_entries > 0
     linecache.cache.pop(code.co_filename, None)

@@ -180,6 +180,9 @@ class FunctionWriter {
     return lines;
   }
 
+  // A worker has no runtime to call: out of fuel, or at a failed check, it just gives up.
+  [[nodiscard]] bool IsWorker() const { return graph_.threading == ir::Threading::kWorker; }
+
   void WritePrologue() {
     text_ += Concat("define ", number_ == 0 ? "dso_local" : "internal", " zeroext i1 @",
                     FunctionName(number_), "(ptr %context) noinline nounwind {\n");
@@ -199,7 +202,8 @@ class FunctionWriter {
 
   void WriteOp(ValueId id) {
     const ir::Op& op = graph_.ops[id];
-    if (settings.checks_until_exit >= 0 && CanBeForcedToExit(graph_, op)) WriteForcedExit(id);
+    if (settings.checks_until_exit >= 0 && !IsWorker() && CanBeForcedToExit(graph_, op))
+      WriteForcedExit(id);
     switch (op.code) {
       case Opcode::kConst:
       case Opcode::kLoopEntry:
@@ -351,6 +355,7 @@ class FunctionWriter {
 
   void WriteSafepoint(ValueId id) {
     const ir::Op& op = graph_.ops[id];
+    if (IsWorker()) return ExitUnless(Compute("icmp sgt i64 ", SpendFuel(op), ", 0"), id);
     module_.Declare("zeroext i1", "seamjit_safepoint", "ptr, i64, i64");
     module_.Define("refuel", kRefuelThunk);
     const std::string left = SpendFuel(op);
@@ -394,6 +399,7 @@ class FunctionWriter {
     values.insert(values.end(), releases.begin(), releases.end());
     StoreWords(values);
     SaveFuel();
+    if (IsWorker()) return Line("ret i1 false");
     module_.Declare("void", "seamjit_exit", "ptr, i64, i64, i64, i64");
     Line("call void @seamjit_exit(ptr %context, i64 ", number_, ", i64 ", snapshot, ", i64 ", blame,
          ", i64 ", releases.size(), ")");
@@ -426,7 +432,8 @@ LlvmModule EmitLlvm(std::span<const ir::Graph> graphs) {
   text += module.Text();
   return {.text = std::move(text),
           .word_count = module.word_count(),
-          .starts_without_gil = ir::StartsWithoutGil(graphs[0])};
+          .starts_without_gil = ir::StartsWithoutGil(graphs[0]),
+          .threaded_loops = graphs[0].threaded_loops};
 }
 
 }  // namespace seamjit::exec

@@ -12,6 +12,7 @@ struct LlvmModule {
   std::string text;
   size_t word_count = 0;  // The most words that any op reads or writes.
   bool starts_without_gil = false;
+  std::vector<std::shared_ptr<const ir::ThreadedLoop>> threaded_loops = {};
 };
 
 // The module's entry point runs graphs[0].

@@ -193,6 +193,7 @@ LoweringTable MakeTable() {
                             return Truth(t, *values[0]);
                           })},
       {"range", Positional(1, 3, MakeRange)},
+      {"numba.prange", Positional(1, 3, MakeRange)},
       {"map", Positional(2, 2, MapThenUnpack)},
       {"sum", Positional(1, 1, SumOfArrays)},
       {"enumerate", Enumerate},

@@ -10,8 +10,12 @@
 namespace seamjit::ir {
 namespace {
 
+bool ServesOthers(const Op& op) {
+  return op.code == Opcode::kSafepoint || op.code == Opcode::kThreads;
+}
+
 bool OffersGil(const Op& op) {
-  return op.code == Opcode::kGilFree || (op.code == Opcode::kSafepoint && op.number != 0);
+  return op.code == Opcode::kGilFree || (ServesOthers(op) && op.number != 0);
 }
 
 bool NeedsGil(const Op& op) {
@@ -31,7 +35,7 @@ void WithdrawOffers(Graph& graph, const Cfg& cfg) {
       std::vector<ValueId>& ops = graph.blocks[block].ops;
       for (size_t i = ops.size(); i-- > 0;) {
         Op& op = graph.ops[ops[i]];
-        if (reaches && op.code == Opcode::kSafepoint) op.number = 0;
+        if (reaches && ServesOthers(op)) op.number = 0;
         if (reaches && op.code == Opcode::kGilFree) ops.erase(ops.begin() + std::ptrdiff_t(i));
         reaches |= NeedsGil(op) && HasEffect(op, Reads(kHeap) | Writes(kHeap));
         reaches &= op.code != Opcode::kRunGeneric && op.code != Opcode::kCallOpaque;

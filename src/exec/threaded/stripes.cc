@@ -1,0 +1,139 @@
+#include "exec/threaded/stripes.h"
+
+#include <algorithm>
+
+#include "interp/python.h"
+
+namespace seamjit::exec {
+namespace {
+
+// Beyond any address, and far enough from overflow to add a few.
+constexpr int64_t kFarthestAddress = int64_t{1} << 58;
+
+class StripeFinder {
+ public:
+  StripeFinder(const ir::ThreadedLoop& loop, std::span<const interp::Word> inputs, int64_t trips)
+      : loop_(loop), inputs_(inputs), trips_(trips) {}
+
+  std::optional<Stripe> Of(const ir::Footprint& footprint) {
+    const Line least = Extreme(footprint, -1);
+    const Line most = Extreme(footprint, 1);
+    for (const Line& line : {least, most}) MultiplyAdd(line[0], line[1], trips_);
+    if (is_out_of_range_) return std::nullopt;
+    return Stripe{{least[0], most[0] + footprint.bytes}, {least[1], most[1]}};
+  }
+
+  [[nodiscard]] bool IsInsideOwner(const ir::Footprint& footprint, MemorySpan span) const {
+    auto* owner = static_cast<PyObject*>(InputFor(footprint.owner).pointer);
+    if (owner == nullptr || !PyArray_CheckExact(owner)) return false;
+    auto* array = reinterpret_cast<PyArrayObject*>(owner);
+    const MemorySpan whole = SpanOf(PyArray_DATA(array), PyArray_NDIM(array), PyArray_DIMS(array),
+                                    PyArray_STRIDES(array), PyArray_ITEMSIZE(array));
+    return whole.begin <= span.begin && span.end <= whole.end;
+  }
+
+ private:
+  // A constant, then the coefficient of each variable.
+  using Line = std::vector<int64_t>;
+
+  [[nodiscard]] interp::Word InputFor(ir::ValueId value) const {
+    return inputs_[std::ranges::find(loop_.inputs, value) - loop_.inputs.begin()];
+  }
+
+  int64_t MultiplyAdd(int64_t sum, int64_t a, int64_t b) {
+    const __int128_t result = sum + (static_cast<__int128_t>(a) * b);
+    is_out_of_range_ |= result > kFarthestAddress || result < -kFarthestAddress;
+    return is_out_of_range_ ? 0 : static_cast<int64_t>(result);
+  }
+
+  Line Evaluate(const ir::Polynomial& polynomial, size_t variables) {
+    Line line(variables + 1);
+    for (const auto& [term, coefficient] : polynomial) {
+      int64_t product = coefficient;
+      for (const ir::ValueId factor : term.factors)
+        product = MultiplyAdd(0, product, InputFor(factor).integer);
+      line[term.variable + 1] = MultiplyAdd(line[term.variable + 1], product, 1);
+    }
+    return line;
+  }
+
+  // Takes each variable but the pass, last first, to the end of its range that `sign` favours.
+  Line Extreme(const ir::Footprint& footprint, int sign) {
+    Line line = Evaluate(footprint.address, footprint.ranges.size() + 1);
+    for (size_t variable = footprint.ranges.size(); variable > 0; --variable) {
+      const int64_t coefficient = line[variable + 1];
+      if (sign * coefficient <= 0) continue;
+      Line last = Evaluate(footprint.ranges[variable - 1], variable);
+      --last[0];
+      for (size_t i = 0; i < last.size(); ++i) line[i] = MultiplyAdd(line[i], coefficient, last[i]);
+    }
+    return line;
+  }
+
+  const ir::ThreadedLoop& loop_;
+  std::span<const interp::Word> inputs_;
+  int64_t trips_;
+  bool is_out_of_range_ = false;
+};
+
+// Whether all that a pass of `a` covers is behind all that any later pass of `b` does.
+bool StaysBehind(const Stripe& a, const Stripe& b, int64_t trips, bool ascends) {
+  if (ascends ? std::min(b.step.begin, b.step.end) < 0 : std::max(b.step.begin, b.step.end) > 0)
+    return false;
+  const auto holds = [&](int64_t pass) {
+    return ascends ? a.At(pass).end <= b.At(pass + 1).begin
+                   : b.At(pass + 1).end <= a.At(pass).begin;
+  };
+  return holds(0) && holds(trips - 2);
+}
+
+bool PassesAreApart(const Stripe& a, const Stripe& b, int64_t trips) {
+  const bool ascends = a.step.begin > 0;
+  return StaysBehind(a, b, trips, ascends) && StaysBehind(b, a, trips, ascends);
+}
+
+// Joins neighbours, such as the parts of a complex number.
+void AddStripe(std::vector<Stripe>& stripes, const Stripe& added) {
+  for (Stripe& known : stripes) {
+    if (known.step.begin == added.step.begin && known.step.end == added.step.end &&
+        known.step.begin == known.step.end && known.first.begin <= added.first.end &&
+        added.first.begin <= known.first.end) {
+      known.first = {std::min(known.first.begin, added.first.begin),
+                     std::max(known.first.end, added.first.end)};
+      return;
+    }
+  }
+  stripes.push_back(added);
+}
+
+}  // namespace
+
+MemorySpan Stripe::Hull(int64_t begin, int64_t end) const {
+  const intptr_t least = std::min(At(begin).begin, At(end - 1).begin);
+  return {least, std::max({least, At(begin).end, At(end - 1).end})};
+}
+
+std::optional<std::vector<Stripe>> WrittenStripes(const ir::ThreadedLoop& loop,
+                                                  std::span<const interp::Word> inputs,
+                                                  int64_t trips) {
+  StripeFinder finder(loop, inputs, trips);
+  std::vector<Stripe> all;
+  std::vector<Stripe> written;
+  for (const ir::Footprint& footprint : loop.footprints) {
+    const std::optional<Stripe> stripe = finder.Of(footprint);
+    if (!stripe) return std::nullopt;
+    all.push_back(*stripe);
+    if (!footprint.is_store) continue;
+    if (loop.can_fail && !finder.IsInsideOwner(footprint, stripe->Hull(0, trips)))
+      return std::nullopt;
+    AddStripe(written, *stripe);
+  }
+  for (const auto& [store, other] : loop.rivals) {
+    const bool may_meet =
+        store == other || all[store].Hull(0, trips).Overlaps(all[other].Hull(0, trips));
+    if (may_meet && !PassesAreApart(all[store], all[other], trips)) return std::nullopt;
+  }
+  return written;
+}
+
+}  // namespace seamjit::exec

@@ -1,0 +1,165 @@
+#include "exec/threaded/waves.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "exec/threads.h"
+
+namespace seamjit::exec {
+namespace {
+
+using Role = ir::ThreadedLoop::Role;
+
+// Work is in ops. A share that needs more than its fuel fails, so none can hang or delay a signal.
+constexpr int64_t kShareFuel = int64_t{1} << 26;
+constexpr int64_t kShareWork = int64_t{1} << 18;
+constexpr int64_t kLaneWork = int64_t{1} << 24;
+// What a thread saves in one wave stays in its cache.
+constexpr int64_t kShareBytes = 16 << 10;
+constexpr int64_t kLaneBytes = 256 << 10;
+constexpr size_t kLaneShares = 256;
+
+char* BytesAt(intptr_t address) {
+  return reinterpret_cast<char*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+int64_t WrappingSum(int64_t a, int64_t b) {
+  return static_cast<int64_t>(static_cast<uint64_t>(a) + static_cast<uint64_t>(b));
+}
+
+}  // namespace
+
+int64_t SavedPerPass(std::span<const Stripe> stripes, int64_t trips) {
+  int64_t bytes = 0;
+  for (const Stripe& stripe : stripes) {
+    const auto width = [&](int64_t pass) { return stripe.At(pass).end - stripe.At(pass).begin; };
+    bytes += std::max(
+        {std::abs(stripe.step.begin), std::abs(stripe.step.end), width(0), width(trips - 1)});
+  }
+  return bytes;
+}
+
+Waves::Waves(const Task& task)
+    : task_(task),
+      arguments_(task.inputs.begin(), task.inputs.begin() + std::ssize(task.loop.roles)),
+      lanes_(std::min<int64_t>(NumThreads(), task.trips)),
+      saved_per_pass_(SavedPerPass(task.saved, task.trips)) {
+  // A thread of the pool allocates nothing, so that it cannot throw.
+  for (Lane& lane : lanes_) {
+    lane.shares.reserve(kLaneShares);
+    lane.words.resize(std::max({task.word_count, arguments_.size(), size_t{2}}));
+    lane.results.reserve(kLaneShares * arguments_.size());
+    if (saved_per_pass_ != 0) lane.saved.reserve(kLaneBytes + kShareBytes + (2 * saved_per_pass_));
+  }
+}
+
+int64_t Waves::ShareSize() const {
+  constexpr int64_t kLeastSharesEach = 8;
+  const int64_t size =
+      std::min({task_.trips / (kLeastSharesEach * std::ssize(lanes_)), kShareWork / task_.pass_cost,
+                kShareBytes / std::max<int64_t>(saved_per_pass_, 1)});
+  return std::max<int64_t>(size, 1);
+}
+
+// Gives the bytes saved.
+size_t Waves::Save(const Share& share) {
+  std::vector<char>& saved = lanes_[share.lane].saved;
+  for (const Stripe& stripe : task_.saved) {
+    const MemorySpan hull = stripe.Hull(share.begin, share.end);
+    saved.insert(saved.end(), BytesAt(hull.begin), BytesAt(hull.end));
+  }
+  return saved.size();
+}
+
+// Leaves the gaps between passes alone, since another of the program's threads may be using them.
+void Waves::Restore(const Share& share) const {
+  const char* saved = lanes_[share.lane].saved.data() + share.saved_at;
+  for (const Stripe& stripe : task_.saved) {
+    const MemorySpan hull = stripe.Hull(share.begin, share.end);
+    for (int64_t pass = share.begin; pass < share.end; ++pass) {
+      const auto [begin, end] = stripe.At(pass);
+      if (begin < end) std::memcpy(BytesAt(begin), saved + (begin - hull.begin), end - begin);
+    }
+    saved += hull.end - hull.begin;
+  }
+}
+
+// Shares are claimed in order, and each that is claimed is run, so a wave leaves no hole.
+void Waves::Work(size_t index, int64_t size) {
+  Lane& lane = lanes_[index];
+  for (int64_t work = 0; !is_closed_;) {
+    const int64_t begin = next_.fetch_add(size);
+    if (begin >= task_.trips) return;
+    Share share{begin, std::min(begin + size, task_.trips), index, lane.saved.size(),
+                lane.results.size()};
+    const size_t saved = Save(share);
+    lane.words[0].integer = share.begin;
+    lane.words[1].integer = share.end;
+    NativeContext context{};
+    context.fuel = kShareFuel;
+    context.words = lane.words.data();
+    context.inputs = task_.inputs.data();
+    context.constants = task_.constants;
+    share.returned = task_.worker(&context);
+    share.work = kShareFuel - context.fuel + ((share.end - share.begin) * task_.loop.own_cost);
+    lane.results.insert(lane.results.end(), lane.words.begin(),
+                        lane.words.begin() + std::ssize(arguments_));
+    lane.shares.push_back(share);
+    work += share.work;
+    if (!share.returned || work >= kLaneWork || saved >= kLaneBytes ||
+        lane.shares.size() == kLaneShares) {
+      is_closed_ = true;
+    }
+  }
+}
+
+bool Waves::Commit(const Share& share) {
+  if (!share.returned) return false;
+  const std::vector<Role>& roles = task_.loop.roles;
+  for (size_t i = 0; i < roles.size(); ++i) {
+    const int64_t total = arguments_[i].integer;
+    if (roles[i] == Role::kSum && task_.loop.checks_sums &&
+        (total > ir::kLargestPartialSum || total < -ir::kLargestPartialSum)) {
+      return false;
+    }
+  }
+  const Word* results = lanes_[share.lane].results.data() + share.results_at;
+  for (size_t i = 0; i < roles.size(); ++i) {
+    const int64_t before = roles[i] == Role::kSum ? arguments_[i].integer : 0;
+    arguments_[i].integer = WrappingSum(before, results[i].integer);
+  }
+  done_ = share.end;
+  return true;
+}
+
+int64_t Waves::Run() {
+  const int64_t start = done_;
+  const int64_t size = ShareSize();
+  std::vector<Share> shares;
+  shares.reserve(kLaneShares * lanes_.size());
+  next_ = start;
+  is_closed_ = false;
+  ParallelFor(std::ssize(lanes_), [this, size](int64_t lane) { Work(lane, size); });
+  for (const Lane& lane : lanes_)
+    shares.insert(shares.end(), lane.shares.begin(), lane.shares.end());
+  std::ranges::sort(shares, {}, &Share::begin);
+  int64_t work = 0;
+  auto share = shares.begin();
+  for (; share != shares.end() && Commit(*share); ++share) work += share->work;
+  if (done_ != start) task_.pass_cost = std::max<int64_t>(work / (done_ - start), 1);
+  if (share != shares.end()) {
+    // Shorter shares may have fuel enough.
+    has_failed_ = size == 1 || share->work < kShareFuel;
+    task_.pass_cost = kShareFuel;
+  }
+  for (; share != shares.end(); ++share) Restore(*share);
+  for (Lane& lane : lanes_) {
+    lane.shares.clear();
+    lane.results.clear();
+    lane.saved.clear();
+  }
+  return work;
+}
+
+}  // namespace seamjit::exec

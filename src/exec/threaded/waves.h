@@ -1,0 +1,75 @@
+// Runs a loop's passes on the pool, a wave at a time. After each wave, memory and the header's
+// arguments are just as if one thread had run the passes so far, and no others.
+#pragma once
+
+#include <atomic>
+#include <span>
+#include <vector>
+
+#include "exec/codegen/abi.h"
+#include "exec/threaded/stripes.h"
+
+namespace seamjit::exec {
+
+class Waves {
+ public:
+  struct Task {
+    const ir::ThreadedLoop& loop;
+    NativeFunction worker;
+    size_t word_count;
+    std::span<const Word> inputs;
+    void* const* constants;
+    std::span<const Stripe> saved;  // What a share must be able to put back.
+    int64_t trips;
+    int64_t pass_cost;  // An estimate.
+  };
+
+  explicit Waves(const Task& task);
+
+  // Runs the next wave, which takes some milliseconds at most, and gives its work.
+  int64_t Run();
+
+  [[nodiscard]] bool IsOver() const { return has_failed_ || done_ == task_.trips; }
+  [[nodiscard]] bool has_failed() const { return has_failed_; }
+  [[nodiscard]] std::span<const Word> arguments() const { return arguments_; }
+
+ private:
+  // Consecutive passes that one thread ran.
+  struct Share {
+    int64_t begin;
+    int64_t end;
+    size_t lane;
+    size_t saved_at;
+    size_t results_at;
+    int64_t work = 0;
+    bool returned = false;
+  };
+
+  // One thread's records of a wave.
+  struct alignas(64) Lane {
+    std::vector<Share> shares;
+    std::vector<Word> words;
+    std::vector<Word> results;
+    std::vector<char> saved;
+  };
+
+  [[nodiscard]] int64_t ShareSize() const;
+  void Work(size_t index, int64_t size);
+  size_t Save(const Share& share);
+  void Restore(const Share& share) const;
+  bool Commit(const Share& share);
+
+  Task task_;
+  std::vector<Word> arguments_;
+  std::vector<Lane> lanes_;
+  int64_t saved_per_pass_;
+  int64_t done_ = 0;
+  bool has_failed_ = false;
+  alignas(64) std::atomic<int64_t> next_ = 0;
+  std::atomic<bool> is_closed_ = false;
+};
+
+// The most bytes that one pass adds to what a share saves.
+int64_t SavedPerPass(std::span<const Stripe> stripes, int64_t trips);
+
+}  // namespace seamjit::exec
