@@ -251,3 +251,31 @@ def test_prange_is_a_native_range():
 
     assert shares(squares, np.zeros(50))
     assert_agrees(squares, np.zeros(0))
+
+
+SCALE = 1.0
+
+
+def test_a_handler_may_rebind_what_the_loop_reads(monkeypatch):
+    @seamjit.jit
+    def scaled(out, n):
+        for i in range(len(out)):
+            x = 0.5
+            for _ in range(n):
+                x = math.sin(x) + 0.5
+            out[i] = SCALE + 0 * x
+
+    def rebind(*_):
+        seen.append(np.count_nonzero(out))
+        monkeypatch.setitem(globals(), "SCALE", 2.0)
+
+    assert shares(scaled, np.zeros(50), 20)
+    out, seen = np.zeros(4000), []
+    previous = signal.signal(signal.SIGALRM, rebind)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.002)
+        scaled(out, 5000)
+    finally:
+        signal.signal(signal.SIGALRM, previous)
+    assert (out[: seen[0]] == 1).all()
+    assert (out[seen[0] :] == 2).all()

@@ -1,6 +1,6 @@
 """Tells someone who writes Numba's names, options or signatures what replaces them."""
 
-_PARALLEL = "independent loops and large array operations use threads by themselves"
+_PARALLEL = "loops and array operations use threads by themselves (see seamjit.set_num_threads)"
 _TYPES = "types are found from each call's arguments"
 
 OPTIONS = {

@@ -237,6 +237,10 @@ class FunctionWriter {
         return WriteSafepoint(id);
       case Opcode::kSpendFuel:
         return Line(Value(id), " = icmp sgt i64 ", SpendFuel(op), ", 0");
+      case Opcode::kThreads:
+        SaveFuel();
+        WriteRuntimeCall(id);
+        return LoadFuel();
       case Opcode::kCallNative:
         StoreWords(op.operands);
         SaveFuel();

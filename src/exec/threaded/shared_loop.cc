@@ -49,10 +49,13 @@ bool SharedLoop::IsDue(int64_t trips, int64_t estimate) {
   return work_seen_ >= kWorkToCompileWorker || (work_seen_ += estimate) >= kWorkToCompileWorker;
 }
 
-void SharedLoop::Rest() {
+void SharedLoop::Rest(int64_t estimate) {
   constexpr int kMostDoublings = 12;
+  // A machine that was busy may be idle a moment later.
+  constexpr int64_t kMostSkippedWork = int64_t{1} << 29;
   const int failures = failures_ = std::min(failures_ + 1, kMostDoublings);
-  runs_to_skip_ = (int64_t{1} << failures) - 2;
+  runs_to_skip_ =
+      std::min((int64_t{1} << failures) - 2, kMostSkippedWork / std::max<int64_t>(estimate, 1));
 }
 
 // Python runs meanwhile, so this is a safepoint of sorts.
@@ -96,7 +99,7 @@ bool SharedLoop::Run(Activation& activation, bool frees_gil) {
     // Saving a byte costs a fraction of an op.
     const int64_t affordable = loop_->ignores_cost ? kMostSavedPerPass : pass_cost;
     if (!saved || SavedPerPass(*saved, trips) > std::min(affordable, kMostSavedPerPass)) {
-      Rest();
+      Rest(estimate);
       return true;
     }
     if (!is_claimed_.exchange(true)) {
@@ -108,13 +111,13 @@ bool SharedLoop::Run(Activation& activation, bool frees_gil) {
     waves.emplace(Waves::Task{*loop_, code_->entry(), word_count_, inputs, activation.constants,
                               *saved, trips, pass_cost});
     RunWaves(activation, *waves, loop_->site, frees_gil);
-    if (waves->has_failed()) {
-      Rest();
+    if (waves->has_failed() || !waves->HasGained()) {
+      Rest(estimate);
     } else {
       failures_ = 0;
     }
   } catch (const std::bad_alloc&) {
-    Rest();
+    Rest(estimate);
   }
   if (waves) std::ranges::copy(waves->arguments(), words);
   return true;

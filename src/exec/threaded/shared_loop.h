@@ -22,7 +22,7 @@ class SharedLoop {
  private:
   bool IsDue(int64_t trips, int64_t estimate);
   bool Compile(Activation& activation);
-  void Rest();
+  void Rest(int64_t estimate);
 
   std::shared_ptr<const ir::ThreadedLoop> loop_;
   // The worker is compiled once the loop has done enough work to repay that.
@@ -31,7 +31,7 @@ class SharedLoop {
   std::atomic<bool> is_compiled_ = false;
   std::optional<MachineCode> code_;
   size_t word_count_ = 0;
-  // Each failure in a row doubles the number of runs that are left to one thread.
+  // Each run in a row that fails or gains nothing doubles the number that are left to one thread.
   std::atomic<int> failures_ = 0;
   std::atomic<int64_t> runs_to_skip_ = 0;
 };

@@ -1,6 +1,7 @@
 #include "exec/threaded/waves.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 
@@ -9,6 +10,7 @@
 namespace seamjit::exec {
 namespace {
 
+using WaveClock = std::chrono::steady_clock;
 using Role = ir::ThreadedLoop::Role;
 
 // Work is in ops. A share that needs more than its fuel fails, so none can hang or delay a signal.
@@ -16,8 +18,8 @@ constexpr int64_t kShareFuel = int64_t{1} << 26;
 constexpr int64_t kShareWork = int64_t{1} << 18;
 constexpr int64_t kLaneWork = int64_t{1} << 24;
 // What a thread saves in one wave stays in its cache.
-constexpr int64_t kShareBytes = 16 << 10;
-constexpr int64_t kLaneBytes = 256 << 10;
+constexpr int64_t kShareBytes = 64 << 10;
+constexpr int64_t kLaneBytes = 512 << 10;
 constexpr size_t kLaneShares = 256;
 
 char* BytesAt(intptr_t address) {
@@ -101,7 +103,9 @@ void Waves::Work(size_t index, int64_t size) {
     context.words = lane.words.data();
     context.inputs = task_.inputs.data();
     context.constants = task_.constants;
+    const auto started = WaveClock::now();
     share.returned = task_.worker(&context);
+    lane.worker_time += WaveClock::now() - started;
     share.work = kShareFuel - context.fuel + ((share.end - share.begin) * task_.loop.own_cost);
     lane.results.insert(lane.results.end(), lane.words.begin(),
                         lane.words.begin() + std::ssize(arguments_));
@@ -133,6 +137,19 @@ bool Waves::Commit(const Share& share) {
   return true;
 }
 
+// The quickest thread shows what the work would have taken with nothing saved and no waiting.
+void Waves::NoteGain(std::chrono::duration<double> elapsed) {
+  double total = 0;
+  double least_per_op = HUGE_VAL;
+  for (const Lane& lane : lanes_) {
+    double work = 0;
+    for (const Share& share : lane.shares) work += static_cast<double>(share.work);
+    if (work > 0) least_per_op = std::min(least_per_op, lane.worker_time.count() / work);
+    total += work;
+  }
+  seconds_gained_ += (total * least_per_op) - elapsed.count();
+}
+
 int64_t Waves::Run() {
   const int64_t start = done_;
   const int64_t size = ShareSize();
@@ -140,7 +157,9 @@ int64_t Waves::Run() {
   shares.reserve(kLaneShares * lanes_.size());
   next_ = start;
   is_closed_ = false;
+  const auto started = WaveClock::now();
   ParallelFor(std::ssize(lanes_), [this, size](int64_t lane) { Work(lane, size); });
+  NoteGain(WaveClock::now() - started);
   for (const Lane& lane : lanes_)
     shares.insert(shares.end(), lane.shares.begin(), lane.shares.end());
   std::ranges::sort(shares, {}, &Share::begin);
@@ -158,6 +177,7 @@ int64_t Waves::Run() {
     lane.shares.clear();
     lane.results.clear();
     lane.saved.clear();
+    lane.worker_time = {};
   }
   return work;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <span>
 #include <vector>
 
@@ -31,6 +32,8 @@ class Waves {
 
   [[nodiscard]] bool IsOver() const { return has_failed_ || done_ == task_.trips; }
   [[nodiscard]] bool has_failed() const { return has_failed_; }
+  // False if the calling thread alone would have been as quick, as on a busy machine.
+  [[nodiscard]] bool HasGained() const { return seconds_gained_ > 0; }
   [[nodiscard]] std::span<const Word> arguments() const { return arguments_; }
 
  private:
@@ -51,6 +54,7 @@ class Waves {
     std::vector<Word> words;
     std::vector<Word> results;
     std::vector<char> saved;
+    std::chrono::duration<double> worker_time{};
   };
 
   [[nodiscard]] int64_t ShareSize() const;
@@ -58,6 +62,7 @@ class Waves {
   size_t Save(const Share& share);
   void Restore(const Share& share) const;
   bool Commit(const Share& share);
+  void NoteGain(std::chrono::duration<double> elapsed);
 
   Task task_;
   std::vector<Word> arguments_;
@@ -65,6 +70,7 @@ class Waves {
   int64_t saved_per_pass_;
   int64_t done_ = 0;
   bool has_failed_ = false;
+  double seconds_gained_ = 0;
   alignas(64) std::atomic<int64_t> next_ = 0;
   std::atomic<bool> is_closed_ = false;
 };
