@@ -99,7 +99,20 @@ def compacts(x, y, out):
     return kept
 
 
+def neighbours(x, y, out):
+    total = 0.0
+    for i in range(len(x)):
+        r2 = x[i] * x[i] + y[i] * y[i]
+        if r2 > 0.3:
+            continue
+        total += r2
+        out[0] += r2
+        out[i] -= 1
+    return total
+
+
 LOOPS = [
+    neighbours,
     blend,
     branches,
     ladder,
@@ -204,3 +217,20 @@ def test_a_plain_loop_is_chosen():
     assert_compiled(jitted, *arrays())
     assert is_vectorised(jitted)
     assert "vectorised" in str(jitted.explain(*arrays()))
+
+
+def test_a_pass_that_is_not_skipped_may_change_later_ones(forced):
+    def spreading(x, y):
+        for i in range(len(x) - 2):
+            if x[i] * x[i] > 0.01:
+                continue
+            y[0] += 1.0
+            y[i + 2] = 0.0
+
+    jitted = seamjit.jit(spreading)
+    assert_compiled(jitted, *arrays()[:2])
+    for _ in range(3):
+        mine, plain = arrays()[0], arrays()[0]
+        jitted(mine, mine)
+        spreading(plain, plain)
+        assert mine.tolist() == plain.tolist()

@@ -140,6 +140,7 @@ class Flattener {
         if (arm == 1) condition = flat_.Not(condition);
         if (!forks) {
           flat_.Require(condition, mask);
+          flat_.detours += cfg_.Contains(loop_, branch.arms[1 - arm].target) ? 1 : 0;
         } else {
           taken = flat_.Add(Opcode::kIntAnd, Type::kBool, {mask, condition});
         }

@@ -30,7 +30,8 @@ struct FlatLoop {
   ValueId counter = kNone;
   ValueId bound = kNone;
   std::vector<ValueId> assumed;  // Conditions on inputs, without which the body is wrong.
-  int branches = 0;              // How many became masks.
+  int branches = 0;              // How many became masks,
+  int detours = 0;               // and how many became guards, though both arms stay in the loop.
 
   [[nodiscard]] const Op& operator[](ValueId id) const { return body.ops[id]; }
   [[nodiscard]] ValueId size() const { return static_cast<ValueId>(body.ops.size()); }

@@ -13,6 +13,7 @@ using ir::Type;
 using ir::ValueId;
 
 constexpr double kLeastLaneGain = 1.25;
+constexpr double kLeastSiftingGain = 1.8;  // Passes that have work pay twice.
 constexpr double kFloatLatency = 9;
 constexpr double kBranchCost = 4;  // With its share of wrong predictions.
 constexpr double kPassCost = 2;
@@ -99,7 +100,7 @@ bool DefeatsLlvm(const LanePlan& plan) {
 
 double GainOf(const LanePlan& plan, int lanes, double& scalar) {
   const ir::FlatLoop& loop = plan.loop;
-  scalar = kPassCost + (kBranchCost * loop.branches);
+  scalar = kPassCost + (kBranchCost * (loop.branches + (plan.sifts ? loop.detours : 0)));
   double vector = 2 * kPassCost;
   double latency = 0;
   int chains = 0;
@@ -164,7 +165,7 @@ int BestLaneCount(const LanePlan& plan) {
     return std::ranges::count(plan.loop.body.ops, type, &ir::Op::type) != 0;
   };
   double scalar = 0;
-  if (GainOf(plan, lanes, scalar) < kLeastLaneGain) return 1;
+  if (GainOf(plan, lanes, scalar) < (plan.sifts ? kLeastSiftingGain : kLeastLaneGain)) return 1;
   const bool doubles = (scalar <= kShortPass && lanes < 8) || (has(Type::kF32) && !has(Type::kF64));
   return doubles ? 2 * lanes : lanes;
 }

@@ -23,6 +23,10 @@ bool IsAccess(const ir::Op& op) {
   return op.code == Opcode::kArrayLoad || op.code == Opcode::kArrayStore;
 }
 
+bool MayOverlap(const ir::Op& a, const ir::Op& b) {
+  return a.number == b.number || a.number == 0 || b.number == 0;
+}
+
 bool LoadsOrCalls(const ir::Op& op) {
   return op.code == Opcode::kArrayLoad || op.code == Opcode::kCallMath;
 }
@@ -43,6 +47,20 @@ class LanePlanner {
       if (shapes_[id].form == LaneShape::kVarying) shapes_[id] = ShapeOf(loop_[id]);
     }
     return IsCounted() && ChecksCanComeFirst() && FindHazards();
+  }
+
+  // Whether the passes change nothing but counters, and what they check depends on only one.
+  [[nodiscard]] bool IsIdle() const {
+    for (ValueId param = 0; param < loop_.param_count(); ++param) {
+      if (shapes_[param].form != LaneShape::kLinear) return false;
+      if (param == loop_.counter) continue;
+      const std::vector<bool> depends = Dependents(param);
+      for (ValueId id = 0; id < loop_.size(); ++id) {
+        if (depends[id] && (ir::HasEffect(loop_[id], ir::kExits) || LoadsOrCalls(loop_[id])))
+          return false;
+      }
+    }
+    return true;
   }
 
  private:
@@ -243,7 +261,7 @@ class LanePlanner {
       for (ValueId first = 0; first < loop_.size(); ++first) {
         const ir::Op& other = loop_[first];
         if (!IsAccess(other) || (other.code == Opcode::kArrayStore && first >= second)) continue;
-        if (other.number != store.number && other.number != 0 && store.number != 0) continue;
+        if (!MayOverlap(other, store)) continue;
         const LaneShape& address = shapes_[store.operands[0]];
         if (!address.is_early || !shapes_[other.operands[0]].is_early) return false;
         if (other.operands[0] == store.operands[0] && (address.step == 0 || first > second)) {
@@ -259,6 +277,47 @@ class LanePlanner {
   ir::FlatLoop& loop_;
   std::vector<LaneShape>& shapes_;
 };
+
+// Whether no pass can change what a sifting loop has already looked at.
+bool LeavesLoadsAlone(const ir::Graph& graph, const ir::Cfg& cfg, int loop,
+                      const ir::FlatLoop& flat) {
+  const ir::BlockId after_last_pass = graph.Terminator(cfg.loops[loop].header).arms[1].target;
+  for (const ir::BlockId block : cfg.loops[loop].blocks) {
+    if (cfg.Dominates(after_last_pass, block)) continue;
+    for (const ValueId id : graph.blocks[block].ops) {
+      const ir::Op& op = graph.ops[id];
+      if (op.code != Opcode::kArrayStore &&
+          ir::HasEffect(op, ir::Writes(ir::kArrays) | ir::kFinalises) && op.code != Opcode::kKeep)
+        return false;
+      if (op.code == Opcode::kArrayStore &&
+          std::ranges::any_of(flat.body.ops, [&](const ir::Op& load) {
+            return IsAccess(load) && MayOverlap(load, op);
+          }))
+        return false;
+    }
+  }
+  return true;
+}
+
+bool ReadsInLanes(const ir::Graph& graph, const ir::Op& op) {
+  return op.code != Opcode::kArrayStore && HasLaneForm(graph, op);
+}
+
+std::optional<LanePlan> TryToPlan(const ir::Graph& graph, const ir::Cfg& cfg,
+                                  const std::vector<ir::BlockId>& home, int loop, bool sifts) {
+  std::optional<ir::FlatLoop> flat =
+      ir::Flatten(graph, cfg, home, loop, sifts ? ReadsInLanes : HasLaneForm);
+  if (!flat || flat->size() > kMaxLaneOps) return std::nullopt;
+  LanePlan plan{.loop = std::move(*flat), .sifts = sifts};
+  LanePlanner planner(plan);
+  if (!planner.Run()) return std::nullopt;
+  if (sifts &&
+      !(plan.loop.detours > 0 && planner.IsIdle() && LeavesLoadsAlone(graph, cfg, loop, plan.loop)))
+    return std::nullopt;
+  // Loops in tests are short.
+  plan.lanes = settings.always_vectorises ? 2 : BestLaneCount(plan);
+  return plan.lanes > 1 ? std::optional(std::move(plan)) : std::nullopt;
+}
 
 }  // namespace
 
@@ -285,13 +344,8 @@ Opcode WrappingForm(Opcode code) {
 std::optional<LanePlan> PlanLanes(const ir::Graph& graph, const ir::Cfg& cfg,
                                   const std::vector<ir::BlockId>& home, int loop) {
   if (settings.checks_until_exit >= 0) return std::nullopt;
-  std::optional<ir::FlatLoop> flat = ir::Flatten(graph, cfg, home, loop, HasLaneForm);
-  if (!flat || flat->size() > kMaxLaneOps) return std::nullopt;
-  LanePlan plan{.loop = std::move(*flat)};
-  if (!LanePlanner(plan).Run()) return std::nullopt;
-  // Loops in tests are short.
-  plan.lanes = settings.always_vectorises ? 2 : BestLaneCount(plan);
-  return plan.lanes > 1 ? std::optional(std::move(plan)) : std::nullopt;
+  std::optional<LanePlan> plan = TryToPlan(graph, cfg, home, loop, /*sifts=*/false);
+  return plan ? plan : TryToPlan(graph, cfg, home, loop, /*sifts=*/true);
 }
 
 void RemarkOnLanes(ir::Graph& graph) {

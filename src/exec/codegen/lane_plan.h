@@ -36,6 +36,8 @@ struct LanePlan {
   std::vector<LaneShape> shapes = {};  // By value.
   std::vector<LaneHazard> hazards = {};
   int lanes = 0;
+  // The vectors only find the passes that do nothing, for the scalar loop to skip.
+  bool sifts = false;
 
   // Whether the lanes of a load or a store are adjacent in memory.
   [[nodiscard]] bool IsDense(const ir::Op& access) const;

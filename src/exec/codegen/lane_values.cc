@@ -467,6 +467,28 @@ void LaneValues::GiveUpUnlessMet() {
   }
 }
 
+std::string LaneValues::Sift() {
+  ValueId safe_from = 0;
+  for (ValueId id = 0; id < loop_.size(); ++id) {
+    if (loop_[id].code != Opcode::kArrayLoad && loop_[id].code != Opcode::kCallMath) continue;
+    Vector(id);
+    safe_from = id;
+  }
+  CheckBefore(safe_from);
+  // With no load or call left to protect, a lane may fail alone.
+  for (ValueId id = 0; id < loop_.size(); ++id) {
+    const ir::Op& op = loop_[id];
+    if (ir::HasEffect(op, ir::kExits) &&
+        (id > safe_from || op.exit.reason == ir::Reason::kNotFinite))
+      Check(id);
+  }
+  Require(Vector(loop_.always), true, loop_.always);
+  const std::string idle = Bits(std::exchange(required_[1], ""));
+  GiveUpUnlessMet();
+  const std::string busy = text_.Compute("xor i", plan_.lanes, " ", idle, ", -1");
+  return text_.Compute("zext i", plan_.lanes, " ", busy, " to i64");
+}
+
 void LaneValues::Finish() {
   // Everything that could load or give up comes before the first store.
   for (ValueId id = 0; id < loop_.size(); ++id) {

@@ -63,6 +63,8 @@ class LaneValues {
   std::string Vector(ir::ValueId id);
   // Makes every check, and only then every store.
   void Finish();
+  // Gives an i64 with a bit set for each lane that fails one of the last guards.
+  std::string Sift();
 
   [[nodiscard]] std::string VectorOf(std::string_view element) const;
   std::string Splat(ir::Type type, const std::string& scalar);

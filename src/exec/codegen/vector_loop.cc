@@ -24,13 +24,17 @@ VectorLoop::VectorLoop(const ir::Graph& graph, ir::BlockId header, LanePlan plan
       module_(module),
       value_ops_(value_ops),
       text_{.prefix = Concat("lanes", header, ".")},
-      incoming_(plan_.loop.param_count()) {}
+      incoming_(plan_.loop.param_count()),
+      window_(plan_.sifts ? text_.Variable("i64") : "") {}
 
 std::string VectorLoop::Jump(const ir::Edge& edge, const std::string& from, bool is_back_edge) {
   for (size_t i = 0; i < incoming_.size(); ++i) {
     AddIncoming(incoming_[i], LlvmValue(graph_, edge.arguments[i]), from);
   }
-  if (!is_back_edge) return Concat("  br label %", Name("gate"), "\n");
+  if (!is_back_edge) {
+    return Concat(plan_.sifts ? Concat("  store i64 0, ptr ", window_, "\n") : "", "  br label %",
+                  Name("gate"), "\n");
+  }
   const std::string is_over = "%" + text_.NewName();
   return Concat("  ", is_over, " = icmp sge ",
                 LlvmTypedValue(graph_, edge.arguments[plan_.loop.counter]), ", %", Name("resume"),
@@ -113,54 +117,67 @@ std::string VectorLoop::Combine(ValueId param, LaneValues& values, std::string t
   return total;
 }
 
+void VectorLoop::Branch(const std::string& condition, std::string_view yes, std::string_view no,
+                        const std::string& suffix) {
+  text_.Line("br i1 ", condition, ", label %", Name(yes), ", label %", Name(no), suffix);
+}
+
+std::vector<std::string> VectorLoop::StartGate() {
+  text_.Start(Name("gate"));
+  return ForEachParam([&](ValueId param) {
+    return text_.Compute("phi ", LlvmType(plan_.loop[param].type), " ", incoming_[param]);
+  });
+}
+
+// A bound that is a parameter moves on when the scalar loop reaches it.
+std::string VectorLoop::Never(const std::string& bound) const {
+  return plan_.loop.bound < plan_.loop.param_count() ? bound : Concat(INT64_MAX);
+}
+
+std::string VectorLoop::HasEnough(const std::string& counter, const std::string& bound) {
+  const std::string has_any = text_.Compute("icmp slt i64 ", counter, ", ", bound);
+  const std::string passes = text_.Compute("sub i64 ", bound, ", ", counter);
+  return text_.Compute("and i1 ", has_any, ", ",
+                       text_.Compute("icmp sge i64 ", passes, ", ", plan_.lanes));
+}
+
 std::vector<std::string> VectorLoop::Write() {
+  Values results = plan_.sifts ? WriteSifting() : WriteWhole();
+  text_.Line("br label %b", header_);
+  return results;
+}
+
+std::vector<std::string> VectorLoop::WriteWhole() {
   const ir::FlatLoop& loop = plan_.loop;
-  const auto each = [&](const auto& make) {
-    Values made;
-    for (ValueId param = 0; param < loop.param_count(); ++param) made.push_back(make(param));
-    return made;
-  };
-  const auto from = [&](const std::string& value, std::string_view block) {
-    return Concat(" [", value, ", %", Name(block), "]");
-  };
-  const auto branch = [&](const std::string& condition, std::string_view yes, std::string_view no,
-                          const std::string& suffix = "") {
-    text_.Line("br i1 ", condition, ", label %", Name(yes), ", label %", Name(no), suffix);
-  };
   const std::string turn = text_.Variable("i64");
   text_.variables += Concat("  store i64 ", plan_.lanes, ", ptr ", turn, "\n");
 
-  text_.Start(Name("gate"));
-  const Values given = each([&](ValueId param) {
-    return text_.Compute("phi ", LlvmType(loop[param].type), " ", incoming_[param]);
-  });
+  const Values given = StartGate();
   LaneValues first(Context(), given, "");
   const std::string bound = first.Lane(loop.bound, 0);
-  // A bound that is a parameter moves on when the scalar loop reaches it.
-  const std::string never = loop.bound < loop.param_count() ? bound : Concat(INT64_MAX);
   const std::string passes = text_.Compute("sub i64 ", bound, ", ", given[loop.counter]);
-  const std::string has_any = text_.Compute("icmp slt i64 ", given[loop.counter], ", ", bound);
-  const std::string has_enough = text_.Compute("icmp sge i64 ", passes, ", ", plan_.lanes);
-  branch(text_.Compute("and i1 ", has_any, ", ", has_enough), "test", "leave");
+
+  const std::string never = Never(bound);
+  Branch(HasEnough(given[loop.counter], bound), "test", "leave");
 
   text_.Start(Name("test"));
   const std::string last_start = text_.Compute("sub i64 ", bound, ", ", plan_.lanes);
-  const Values starts = each([&](ValueId param) -> std::string {
+  const Values starts = ForEachParam([&](ValueId param) -> std::string {
     if (plan_.shapes[param].form == LaneShape::kSum) return "zeroinitializer";
     return plan_.shapes[param].IsPrivate() ? first.Splat(loop[param].type, given[param])
                                            : given[param];
   });
-  branch(MayStart(first, given, passes), "block", "leave");
+  Branch(MayStart(first, given, passes), "block", "leave");
 
   const auto carried = [&](ValueId param) {
     const std::string_view type = LlvmType(loop[param].type);
     return plan_.shapes[param].IsPrivate() ? first.VectorOf(type) : std::string(type);
   };
-  const Values next = each([&](ValueId param) { return Concat("%", Name("next"), param); });
+  const Values next = ForEachParam([&](ValueId param) { return Concat("%", Name("next"), param); });
   text_.Start(Name("block"));
-  const Values current = each([&](ValueId param) {
-    return text_.Compute("phi ", carried(param), from(starts[param], "test"), ",",
-                         from(next[param], "stored"));
+  const Values current = ForEachParam([&](ValueId param) {
+    return text_.Compute("phi ", carried(param), From(starts[param], "test"), ",",
+                         From(next[param], "stored"));
   });
   LaneValues values(Context(), current, Name("give_up"));
   values.Finish();
@@ -171,7 +188,7 @@ std::vector<std::string> VectorLoop::Write() {
                                                               : values.Lane(param, plan_.lanes);
     text_.Line(next[param], " = bitcast ", carried(param), " ", value, " to ", carried(param));
   }
-  branch(text_.Compute("icmp sle i64 ", next[loop.counter], ", ", last_start), "block", "stop",
+  Branch(text_.Compute("icmp sle i64 ", next[loop.counter], ", ", last_start), "block", "stop",
          module_.StaysRolled());
 
   text_.Start(Name("give_up"));
@@ -190,10 +207,10 @@ std::vector<std::string> VectorLoop::Write() {
 
   text_.Start(Name("stop"));
   const std::string resume =
-      text_.Compute("phi i64", from(never, "stored"), ",", from(soon, "give_up"));
-  Values reached = each([&](ValueId param) {
-    return text_.Compute("phi ", carried(param), from(next[param], "stored"), ",",
-                         from(current[param], "give_up"));
+      text_.Compute("phi i64", From(never, "stored"), ",", From(soon, "give_up"));
+  Values reached = ForEachParam([&](ValueId param) {
+    return text_.Compute("phi ", carried(param), From(next[param], "stored"), ",",
+                         From(current[param], "give_up"));
   });
   for (ValueId param = 0; param < loop.param_count(); ++param) {
     if (plan_.shapes[param].IsPrivate())
@@ -202,14 +219,12 @@ std::vector<std::string> VectorLoop::Write() {
   text_.Line("br label %", Name("leave"));
 
   text_.Start(Name("leave"));
-  text_.Line("%", Name("resume"), " = phi i64", from(never, "gate"), ",", from(never, "test"), ",",
-             from(resume, "stop"));
-  Values results = each([&](ValueId param) {
-    return text_.Compute("phi ", LlvmType(loop[param].type), from(given[param], "gate"), ",",
-                         from(given[param], "test"), ",", from(reached[param], "stop"));
+  text_.Line("%", Name("resume"), " = phi i64", From(never, "gate"), ",", From(never, "test"), ",",
+             From(resume, "stop"));
+  return ForEachParam([&](ValueId param) {
+    return text_.Compute("phi ", LlvmType(loop[param].type), From(given[param], "gate"), ",",
+                         From(given[param], "test"), ",", From(reached[param], "stop"));
   });
-  text_.Line("br label %b", header_);
-  return results;
 }
 
 }  // namespace seamjit::exec

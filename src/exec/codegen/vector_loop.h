@@ -31,6 +31,25 @@ class VectorLoop {
 
   [[nodiscard]] std::string Name(std::string_view name) const { return Concat(text_.prefix, name); }
   [[nodiscard]] LaneContext Context() { return {graph_, plan_, module_, value_ops_, text_}; }
+  // An entry of a phi.
+  [[nodiscard]] std::string From(const std::string& value, std::string_view block) const {
+    return Concat(" [", value, ", %", Name(block), "]");
+  }
+  template <typename Make>
+  Values ForEachParam(const Make& make) {
+    Values made;
+    for (ir::ValueId param = 0; param < plan_.loop.param_count(); ++param)
+      made.push_back(make(param));
+    return made;
+  }
+  void Branch(const std::string& condition, std::string_view yes, std::string_view no,
+              const std::string& suffix = "");
+  Values StartGate();
+  // The counter at which to come back, if this run of the loop has no more use for vectors.
+  [[nodiscard]] std::string Never(const std::string& bound) const;
+  std::string HasEnough(const std::string& counter, const std::string& bound);
+  Values WriteWhole();
+  Values WriteSifting();
   std::string IsHarmless(const LaneHazard& hazard, LaneValues& first, const std::string& passes);
   std::string MayStart(LaneValues& first, const Values& params, const std::string& passes);
   std::string Combine(ir::ValueId param, LaneValues& values, std::string total,
@@ -42,7 +61,8 @@ class VectorLoop {
   ModuleParts& module_;
   ValueOps& value_ops_;
   LaneText text_;
-  Values incoming_;  // By parameter: the gate's phi.
+  Values incoming_;     // By parameter: the gate's phi.
+  std::string window_;  // A variable: how many passes have been sifted.
 };
 
 }  // namespace seamjit::exec
