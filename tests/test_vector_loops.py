@@ -7,6 +7,8 @@ import pytest
 
 import seamjit
 from seamjit import _core
+from seamjit._ufunc_loops import define
+from tests.fuzz import loops
 from tests.support.checks import assert_agrees, assert_compiled, setting
 
 SIZE = 75
@@ -111,7 +113,45 @@ def neighbours(x, y, out):
     return total
 
 
+def convolves(x, y, out):
+    total = 0.0
+    for i in range(len(x) - 9):
+        s = 0.0
+        for j in range(len(y) // 8):
+            s += x[i + j] * y[j]
+        out[i] = s
+        total += s
+    return total
+
+
+def escapes(x, y, out):
+    for i in range(len(x)):
+        z = 0.0
+        for n in range(40):
+            z = z * z + x[i]
+            if z > 4.0:
+                out[i] = n - math.log(z)
+                break
+        else:
+            out[i] = y[i]
+
+
+def halves(x, y, out):
+    for i in range(len(x)):
+        z, steps = x[i], 0
+        while z > 0.01 and steps < 50:
+            z *= y[i]
+            steps += 1
+        s = z
+        for j in range(i, len(y)):
+            s += y[j]
+        out[i] = s + steps
+
+
 LOOPS = [
+    convolves,
+    escapes,
+    halves,
     neighbours,
     blend,
     branches,
@@ -234,3 +274,14 @@ def test_a_pass_that_is_not_skipped_may_change_later_ones(forced):
         jitted(mine, mine)
         spreading(plain, plain)
         assert mine.tolist() == plain.tolist()
+
+
+@pytest.mark.parametrize(
+    "seed",
+    range(8),
+)
+def test_random_loops(seed, forced):
+    jitted = seamjit.jit(define(loops.source(seed).replace("def f", "def run"), math=math))
+    with setting(_core.set_max_compilations, 2):
+        for call in range(10):
+            assert_agrees(jitted, *loops.arguments(seed, call))

@@ -8,6 +8,8 @@
 #include <tuple>
 #include <utility>
 
+#include "ir/counted_loop.h"
+
 namespace seamjit::ir {
 namespace {
 
@@ -19,10 +21,11 @@ class Flattener {
       : graph_(graph), cfg_(cfg), home_(home), loop_(loop), header_(cfg.loops[loop].header) {}
 
   std::optional<FlatLoop> Run(bool (*allowed)(const Graph&, const Op&)) {
+    is_nest_ = std::ranges::count(cfg_.loops, loop_, &Loop::parent) != 0;
     FindUsualBlocks(allowed);
     const Op& test = graph_.Terminator(header_);
-    if (!usual_.contains(header_) || test.code != Opcode::kSwitch || !IsUsual(test, 0) ||
-        IsUsual(test, 1) || graph_.ops[test.operands[0]].code != Opcode::kIntLt) {
+    if (!usual_.contains(header_) || test.code != Opcode::kSwitch || !IsUsual(header_, 0) ||
+        IsUsual(header_, 1) || graph_.ops[test.operands[0]].code != Opcode::kIntLt) {
       return std::nullopt;
     }
     for (const ValueId param : graph_.blocks[header_].params) {
@@ -31,8 +34,14 @@ class Flattener {
     flat_.next.resize(copies_.size());
     flat_.always = flat_.Constant(Type::kBool, 1);
     for (const BlockId block : cfg_.loops[loop_].blocks) {
-      if (block == header_ || arrivals_.contains(block)) CopyBlock(block);
+      if (block != header_ && !arrivals_.contains(block)) continue;
+      if (cfg_.loop_of[block] == loop_) {
+        CopyBlock(block, Enter(block));
+      } else if (cfg_.IsHeader(block) && !CopyInnerLoop(cfg_.loop_of[block])) {
+        return std::nullopt;
+      }
     }
+    if (!arrivals_.contains(header_) || (is_nest_ && flat_.inner.empty())) return std::nullopt;
     for (size_t i = 0; i < flat_.next.size(); ++i) flat_.next[i] = Merged(header_, i);
     flat_.counter = Copy(graph_.ops[test.operands[0]].operands[0]);
     flat_.bound = Copy(graph_.ops[test.operands[0]].operands[1]);
@@ -50,9 +59,14 @@ class Flattener {
     BlockId block;
   };
 
-  [[nodiscard]] bool IsUsual(const Op& branch, size_t arm) const {
+  [[nodiscard]] bool IsBackEdge(BlockId from, BlockId target) const {
+    return cfg_.position[target] <= cfg_.position[from];
+  }
+
+  [[nodiscard]] bool IsUsual(BlockId from, size_t arm) const {
+    const Op& branch = graph_.Terminator(from);
     const BlockId target = branch.arms[arm].target;
-    if (target == header_) return true;
+    if (IsBackEdge(from, target)) return cfg_.Contains(loop_, target);
     if (!usual_.contains(target)) return false;
     // The call behind a quick formula is not rare enough for a whole vector to do without it.
     return branch.code != Opcode::kSwitch || std::cmp_not_equal(branch.number, arm + 1) ||
@@ -67,24 +81,35 @@ class Flattener {
       if (branch.code != Opcode::kJump && branch.code != Opcode::kSwitch) continue;
       const bool suits = std::ranges::all_of(graph_.blocks[block].ops, [&](ValueId id) {
         const Op& op = graph_.ops[id];
+        if (op.code == Opcode::kSafepoint) return is_nest_;
+        if (op.code == Opcode::kArrayStore && cfg_.loop_of[block] != loop_) return false;
         return &op == &branch || op.code == Opcode::kKeep || allowed(graph_, op);
       });
-      if (suits && (IsUsual(branch, 0) || IsUsual(branch, branch.arms.size() - 1))) {
+      if (suits && (IsUsual(block, 0) || IsUsual(block, branch.arms.size() - 1))) {
         usual_.insert(block);
       }
     }
   }
 
-  // Whether every usual path from its dominator goes through `block`.
+  // Its dominator, or the header of an inner loop that it follows and that holds the dominator.
+  [[nodiscard]] BlockId Ancestor(BlockId block) const {
+    const BlockId above = cfg_.dominator[block];
+    return cfg_.Contains(cfg_.loop_of[above], block) ? above
+                                                     : cfg_.loops[cfg_.loop_of[above]].header;
+  }
+
+  // Whether every usual path from its ancestor goes through `block`.
   [[nodiscard]] bool IsUnavoidable(BlockId block) const {
-    std::set<BlockId> reached = {cfg_.dominator[block]};
+    const int level = cfg_.IsHeader(block) ? loop_ : cfg_.loop_of[block];
+    std::set<BlockId> reached = {Ancestor(block)};
     for (const BlockId from : cfg_.loops[loop_].blocks) {
       if (from == block || !reached.contains(from)) continue;
       const Op& branch = graph_.Terminator(from);
       for (size_t arm = 0; arm < branch.arms.size(); ++arm) {
-        if (!IsUsual(branch, arm)) continue;
-        if (branch.arms[arm].target == header_) return false;
-        reached.insert(branch.arms[arm].target);
+        if (!IsUsual(from, arm)) continue;
+        const BlockId target = branch.arms[arm].target;
+        if (target == cfg_.loops[level].header || !cfg_.Contains(level, target)) return false;
+        reached.insert(target);
       }
     }
     return true;
@@ -110,7 +135,10 @@ class Flattener {
 
   ValueId MaskOf(BlockId block) {
     if (block == header_) return flat_.always;
-    if (IsUnavoidable(block)) return masks_.at(cfg_.dominator[block]);
+    return IsUnavoidable(block) ? masks_.at(Ancestor(block)) : AnyArrival(block);
+  }
+
+  ValueId AnyArrival(BlockId block) {
     ValueId mask = kNone;
     for (const Arrival& arrival : arrivals_.at(block)) {
       mask = mask == kNone ? arrival.mask
@@ -119,23 +147,121 @@ class Flattener {
     return mask;
   }
 
-  void CopyBlock(BlockId id) {
+  // Defines the block's parameters, and gives its mask.
+  ValueId Enter(BlockId id) {
+    const std::vector<ValueId>& params = graph_.blocks[id].params;
+    for (size_t i = 0; id != header_ && i < params.size(); ++i) copies_[params[i]] = Merged(id, i);
+    return MaskOf(id);
+  }
+
+  // Its one test, if it makes as many passes in every pass of the outer loop.
+  [[nodiscard]] std::optional<CountedTest> LockstepTest(int loop) const {
+    const BlockId header = cfg_.loops[loop].header;
+    const std::vector<Arrival>& entries = arrivals_.at(header);
+    const auto counted = entries.size() == 1
+                             ? FindCountedLoop(graph_, cfg_, home_, loop, *entries[0].edge)
+                             : std::nullopt;
+    if (!counted || counted->has_other_ways_out || counted->tests.size() != 1) return std::nullopt;
+    const CountedTest& test = counted->tests[0];
+    const bool is_plain = std::ranges::all_of(graph_.blocks[header].ops, [&](ValueId id) {
+      const Op& op = graph_.ops[id];
+      return IsPure(op) || op.code == Opcode::kSafepoint || op.code == Opcode::kSwitch;
+    });
+    if (!is_plain || test.block != header || cfg_.Contains(loop_, home_[test.first]) ||
+        cfg_.Contains(loop_, home_[test.bound]))
+      return std::nullopt;
+    return test;
+  }
+
+  ValueId AddInnerParam(InnerLoop& inner, ValueId first) {
+    inner.next.push_back(kNone);
+    return inner.params.emplace_back(
+        flat_.Add(Opcode::kParam, flat_[first].type, {first, inner.entry}));
+  }
+
+  // A pass of the outer loop that has left the inner one holds on to its edge and its values.
+  void KeepResults(InnerLoop& inner, int loop) {
+    std::set<ValueId> results;
+    const auto use = [&](ValueId value) {
+      if (cfg_.Contains(loop, home_[value]) && copies_.contains(value)) results.insert(value);
+    };
+    for (auto& [target, arrivals] : arrivals_) {
+      for (Arrival& arrival : arrivals) {
+        if (arrival.mask <= inner.entry || cfg_.Contains(loop, target)) continue;
+        const ValueId left = AddInnerParam(inner, flat_.Constant(Type::kBool, 0));
+        inner.next.back() =
+            flat_.Add(Opcode::kIntOr, Type::kBool, {left, std::exchange(arrival.mask, left)});
+        std::ranges::for_each(arrival.edge->arguments, use);
+      }
+    }
+    for (const BlockId block : cfg_.loops[loop_].blocks) {
+      if (cfg_.Contains(loop, block) || !usual_.contains(block)) continue;
+      for (const ValueId id : graph_.blocks[block].ops) {
+        std::ranges::for_each(graph_.ops[id].operands, use);
+        for (const Edge& arm : graph_.ops[id].arms) std::ranges::for_each(arm.arguments, use);
+      }
+    }
+    for (const ValueId value : results) {
+      const ValueId kept = AddInnerParam(inner, flat_.Constant(graph_.ops[value].type, 0));
+      inner.next.back() = flat_.Select(inner.again, std::exchange(copies_[value], kept), kept);
+    }
+  }
+
+  bool CopyInnerLoop(int loop) {
+    if (cfg_.loops[loop].parent != loop_ ||
+        std::ranges::count(cfg_.loops, loop, &Loop::parent) != 0)
+      return false;
+    const BlockId header = cfg_.loops[loop].header;
+    const std::vector<ValueId>& params = graph_.blocks[header].params;
+    const std::optional<CountedTest> test = LockstepTest(loop);
+    const ValueId mask = Enter(header);
+    arrivals_.erase(header);
+    InnerLoop inner = {.entry = flat_.Add(Opcode::kLoopEntry, Type::kVoid, {}),
+                       .is_lockstep = test.has_value()};
+    for (const ValueId param : params) copies_[param] = AddInnerParam(inner, copies_[param]);
+    if (!test) inner.again = AddInnerParam(inner, mask);
+    lockstep_header_ = test ? header : kNone;
+    CopyBlock(header, test ? mask : inner.again);
+    for (const BlockId block : cfg_.loops[loop].blocks) {
+      if (block != header && arrivals_.contains(block)) CopyBlock(block, Enter(block));
+    }
+    if (!arrivals_.contains(header) || (test && !IsUsual(header, 1))) return false;
+    for (size_t i = 0; i < params.size(); ++i) inner.next[i] = Merged(header, i);
+    if (test) {
+      inner.again = Copy(graph_.Terminator(header).operands[0]);
+      if (mask != flat_.always)
+        inner.again = flat_.Add(Opcode::kIntAnd, Type::kBool, {mask, inner.again});
+      inner.trips = ConstantTrips(graph_, {&*test, 1});
+    } else {
+      inner.next.back() = AnyArrival(header);
+      KeepResults(inner, loop);
+    }
+    masks_[header] = mask;
+    inner.end = flat_.size();
+    std::set<ValueId> used(inner.next.begin(), inner.next.end());
+    for (ValueId id = inner.entry; id < inner.end; ++id)
+      used.insert(flat_[id].operands.begin(), flat_[id].operands.end());
+    flat_.body.ops[inner.entry].operands.assign(used.begin(), used.lower_bound(inner.entry));
+    flat_.inner.push_back(std::move(inner));
+    return true;
+  }
+
+  void CopyBlock(BlockId id, ValueId mask) {
     const Block& block = graph_.blocks[id];
-    const ValueId mask = masks_[id] = MaskOf(id);
+    masks_[id] = mask;
     const Op& fork = graph_.Terminator(id == header_ ? id : cfg_.dominator[id]);
     in_rare_arm_ =
         fork.code == Opcode::kSwitch && fork.number != 0 && fork.arms[fork.number - 1].target == id;
-    for (size_t i = 0; id != header_ && i < block.params.size(); ++i) {
-      copies_[block.params[i]] = Merged(id, i);
-    }
+
     for (size_t i = 0; i + 1 < block.ops.size(); ++i) CopyOp(block.ops[i], mask);
     const Op& branch = graph_.Terminator(id);
-    const bool forks = branch.arms.size() == 2 && IsUsual(branch, 0) && IsUsual(branch, 1);
-    flat_.branches += forks && branch.number == 0 ? 1 : 0;
+    const bool forks = branch.arms.size() == 2 && IsUsual(id, 0) && IsUsual(id, 1);
+    const bool is_counted = id == header_ || id == lockstep_header_;
+    flat_.branches += forks && branch.number == 0 && !is_counted ? 1 : 0;
     for (size_t arm = 0; arm < branch.arms.size(); ++arm) {
-      if (!IsUsual(branch, arm)) continue;
+      if (!IsUsual(id, arm)) continue;
       ValueId taken = mask;
-      if (branch.code == Opcode::kSwitch && id != header_) {
+      if (branch.code == Opcode::kSwitch && !is_counted) {
         ValueId condition = Copy(branch.operands[0]);
         if (arm == 1) condition = flat_.Not(condition);
         if (!forks) {
@@ -245,6 +371,8 @@ class Flattener {
   std::map<BlockId, ValueId> masks_;
   std::map<ValueId, Fork> forks_;  // By mask.
   bool in_rare_arm_ = false;
+  bool is_nest_ = false;
+  BlockId lockstep_header_ = kNone;
   std::map<BlockId, std::vector<Arrival>> arrivals_;
 };
 
@@ -253,12 +381,21 @@ class Flattener {
 std::vector<bool> FlatLoop::Live() const {
   std::vector<bool> live(size());
   for (const ValueId id : next) live[id] = true;
+  for (const InnerLoop& loop : inner) {
+    for (const ValueId id : loop.next) live[id] = true;
+  }
   for (ValueId id = size() - 1; id >= 0; --id) {
     if (!live[id] && !HasEffect(body.ops[id], kExits | kWritesAny)) continue;
     live[id] = true;
     for (const ValueId operand : body.ops[id].operands) live[operand] = true;
   }
   return live;
+}
+
+const InnerLoop* FlatLoop::InnerOf(ValueId id) const {
+  const auto found =
+      std::ranges::find_if(inner, [&](const InnerLoop& loop) { return loop.Holds(id); });
+  return found == inner.end() ? nullptr : &*found;
 }
 
 ValueId FlatLoop::Add(Opcode code, Type type, std::vector<ValueId> operands) {
@@ -305,10 +442,7 @@ void FlatLoop::Require(ValueId condition, ValueId mask, Reason reason) {
 std::optional<FlatLoop> Flatten(const Graph& graph, const Cfg& cfg,
                                 const std::vector<BlockId>& home, int loop,
                                 bool (*allowed)(const Graph&, const Op&)) {
-  if (cfg.loops[loop].blocks.size() > kMaxFlatBlocks ||
-      std::ranges::count(cfg.loops, loop, &Loop::parent) != 0) {
-    return std::nullopt;
-  }
+  if (cfg.loops[loop].blocks.size() > kMaxFlatBlocks) return std::nullopt;
   return Flattener(graph, cfg, home, loop).Run(allowed);
 }
 

@@ -1,4 +1,4 @@
-// The usual paths through an innermost counted loop, as one pass with no branch.
+// The usual paths through a counted loop, as one pass with no branch.
 //
 //   before                                after
 //   switch %c -> b1, b2                   %x = array.load %p, %c
@@ -6,8 +6,9 @@
 //   b2: jump b3(%zero)                    guard %stays, true
 //   b3(%y): switch %stays -> header, done
 //
-// A guard, a checked op, a load, a store and a call take a last operand, their mask, which says
-// whether the pass reaches them. A pass that would leave those paths fails a guard instead.
+// A guard, a checked op, a load, a store, a call and a safepoint take a last operand, their mask,
+// which says whether the pass reaches them. A pass that would leave those paths fails a guard
+// instead.
 #pragma once
 
 #include <optional>
@@ -17,6 +18,22 @@
 #include "ir/graph.h"
 
 namespace seamjit::ir {
+
+// A loop inside the flat one, which stores nothing. Its ops follow `entry`, a loop.entry whose
+// operands are all that they use from before. What follows them uses only its parameters.
+struct InnerLoop {
+  ValueId entry = kNone;
+  ValueId end = kNone;
+  std::vector<ValueId> params = {};  // The operands of each are its first value, and `entry`.
+  std::vector<ValueId> next = {};
+  // Tested before each pass. It goes on while this holds for any pass of the outer loop.
+  // If it is not in lockstep, this is also the mask of its ops.
+  ValueId again = kNone;
+  bool is_lockstep = false;
+  std::optional<int64_t> trips = {};
+
+  [[nodiscard]] bool Holds(ValueId id) const { return id > entry && id < end; }
+};
 
 struct FlatLoop {
   // Its ops are in order, in no block. The header's parameters come first. An `input` stands for
@@ -29,6 +46,7 @@ struct FlatLoop {
   // Another pass follows while this parameter, which grows by 1, is less than the bound.
   ValueId counter = kNone;
   ValueId bound = kNone;
+  std::vector<InnerLoop> inner;
   std::vector<ValueId> assumed;  // Conditions on inputs, without which the body is wrong.
   int branches = 0;              // How many became masks,
   int detours = 0;               // and how many became guards, though both arms stay in the loop.
@@ -39,6 +57,8 @@ struct FlatLoop {
   [[nodiscard]] bool IsMasked(const Op& op) const { return op.operands.back() != always; }
   // By value: whether a check, a store or the next pass needs it.
   [[nodiscard]] std::vector<bool> Live() const;
+  // The inner loop that holds the op, or null.
+  [[nodiscard]] const InnerLoop* InnerOf(ValueId id) const;
   ValueId Add(Opcode code, Type type, std::vector<ValueId> operands);
   ValueId Constant(Type type, int64_t number);
   ValueId Not(ValueId condition);

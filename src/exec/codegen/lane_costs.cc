@@ -17,6 +17,9 @@ constexpr double kLeastSiftingGain = 1.8;  // Passes that have work pay twice.
 constexpr double kFloatLatency = 9;
 constexpr double kBranchCost = 4;  // With its share of wrong predictions.
 constexpr double kPassCost = 2;
+constexpr double kUsualTrips = 16;
+// A vector goes on until its last lane has left an inner loop.
+constexpr double kDivergenceCost = 1.5;
 constexpr double kShortPass = 16;  // Up to this cost, two registers are filled at a time.
 
 struct LaneCost {
@@ -90,6 +93,12 @@ std::optional<LaneCost> LaneCostOf(const ir::Op& op) {
 
 // LLVM itself vectorises a loop that has no way out, and knows more tricks.
 bool DefeatsLlvm(const LanePlan& plan) {
+  for (const ir::InnerLoop& inner : plan.loop.inner) {
+    if (std::ranges::none_of(inner.params,
+                             [&](ValueId id) { return ir::IsFloat(plan.loop[id].type); }) &&
+        inner.is_lockstep)
+      return false;
+  }
   for (ValueId id = 0; id < plan.loop.size(); ++id) {
     const ir::Op& op = plan.loop[id];
     if (ir::HasEffect(op, ir::kExits)) return true;
@@ -111,6 +120,11 @@ double GainOf(const LanePlan& plan, int lanes, double& scalar) {
     const ir::Op& op = loop[id];
     const LaneShape& shape = plan.shapes[id];
     LaneCost cost = LaneCostOf(op).value_or(LaneCost{});
+    const ir::InnerLoop* inner = loop.InnerOf(id);
+    const double trips =
+        inner != nullptr
+            ? std::min(kUsualTrips, static_cast<double>(inner->trips.value_or(INT64_MAX)))
+            : 1;
     if (shape.form == LaneShape::kLinear ||
         (op.code == Opcode::kGuard && plan.shapes[op.operands[0]].IsUniform()))
       continue;
@@ -119,21 +133,23 @@ double GainOf(const LanePlan& plan, int lanes, double& scalar) {
       if (!plan.IsDense(op)) {
         cost.each_lane = (is_linear ? 1.5 : 3) + (loop.IsMasked(op) ? 3 : 0);
       } else if (loop.IsMasked(op)) {
-        cost.each_lane = op.code == Opcode::kArrayStore ? 2 : 0.5;
+        // In an inner loop, the load waits for the previous pass to give its mask.
+        cost.each_lane = op.code == Opcode::kArrayStore || inner != nullptr ? 2 : 0.5;
       }
     } else if (op.code == Opcode::kCallMath && loop.IsMasked(op)) {
       // Only the lanes that need it make the call.
-      cost = op.number != 0 ? LaneCost{2, 3, 1} : LaneCost{20, 30, 22};
+      cost = op.number != 0 ? LaneCost{2, 3, 1} : LaneCost{22, 16, 16};
     } else if (ir::HasEffect(op, ir::kExits) && op.code != Opcode::kGuard) {
       cost = {cost.scalar + 1, cost.vector + 3};
     }
-    scalar += cost.scalar;
+    scalar += cost.scalar * trips;
     if (shape.form == LaneShape::kSerial) {
       cost = {0, 0, cost.scalar + (op.code == Opcode::kSelect ? 3 : 1)};
       chains += op.code == Opcode::kParam ? 1 : 0;
       if (op.code != Opcode::kParam) latency += ir::IsFloat(op.type) ? kFloatLatency : 3;
     }
-    vector += cost.vector + (cost.each_lane * lanes);
+    const double waste = inner != nullptr && !inner->is_lockstep ? kDivergenceCost : 1;
+    vector += (cost.vector + (cost.each_lane * lanes)) * trips * waste;
   }
   latency /= std::max(chains, 1);
   return std::max(scalar, latency) / std::max(vector / lanes, latency);
@@ -166,7 +182,11 @@ int BestLaneCount(const LanePlan& plan) {
   };
   double scalar = 0;
   if (GainOf(plan, lanes, scalar) < (plan.sifts ? kLeastSiftingGain : kLeastLaneGain)) return 1;
-  const bool doubles = (scalar <= kShortPass && lanes < 8) || (has(Type::kF32) && !has(Type::kF64));
+
+  // An inner loop's recurrence leaves room for a second register.
+  const bool is_short =
+      plan.loop.inner.empty() ? scalar <= kShortPass : scalar <= 4 * kShortPass * kUsualTrips;
+  const bool doubles = (is_short && lanes < 8) || (has(Type::kF32) && !has(Type::kF64));
   return doubles ? 2 * lanes : lanes;
 }
 

@@ -27,8 +27,10 @@ bool MayOverlap(const ir::Op& a, const ir::Op& b) {
   return a.number == b.number || a.number == 0 || b.number == 0;
 }
 
+// An inner loop counts as a call.
 bool LoadsOrCalls(const ir::Op& op) {
-  return op.code == Opcode::kArrayLoad || op.code == Opcode::kCallMath;
+  return op.code == Opcode::kLoopEntry || op.code == Opcode::kArrayLoad ||
+         op.code == Opcode::kCallMath;
 }
 
 class LanePlanner {
@@ -43,9 +45,7 @@ class LanePlanner {
     for (ValueId param = 0; param < loop_.param_count(); ++param) {
       if (shapes_[param].form != LaneShape::kLinear && !Spread(param)) return false;
     }
-    for (ValueId id = loop_.param_count(); id < loop_.size(); ++id) {
-      if (shapes_[id].form == LaneShape::kVarying) shapes_[id] = ShapeOf(loop_[id]);
-    }
+    FindOtherShapes();
     return IsCounted() && ChecksCanComeFirst() && FindHazards();
   }
 
@@ -64,6 +64,33 @@ class LanePlanner {
   }
 
  private:
+  // An inner loop's parameter keeps the shape that it starts with, until that proves wrong.
+  void FindOtherShapes() {
+    const std::vector<LaneShape> known = shapes_;
+    std::set<ValueId> varying;
+    for (bool changed = true; std::exchange(changed, false);) {
+      for (ValueId id = loop_.param_count(); id < loop_.size(); ++id) {
+        if (known[id].form != LaneShape::kVarying) continue;
+        const ir::Op& op = loop_[id];
+        if (op.code != Opcode::kParam) {
+          shapes_[id] = ShapeOf(op);
+          continue;
+        }
+        const LaneShape first = shapes_[op.operands[0]];
+        const bool is_linear = first.form == LaneShape::kLinear && !varying.contains(id);
+        shapes_[id] = is_linear ? LaneShape{LaneShape::kLinear, first.step} : LaneShape{};
+      }
+      for (const ir::InnerLoop& inner : loop_.inner) {
+        for (size_t i = 0; i < inner.params.size(); ++i) {
+          const LaneShape& param = shapes_[inner.params[i]];
+          const LaneShape& next = shapes_[inner.next[i]];
+          if (param.form != next.form || param.step != next.step)
+            changed |= varying.insert(inner.params[i]).second;
+        }
+      }
+    }
+  }
+
   // By value: whether it depends on `param`, in this pass or also through serial parameters.
   [[nodiscard]] std::vector<bool> Dependents(ValueId param, bool across_passes = false) const {
     std::vector<bool> depends(loop_.size());
@@ -144,7 +171,7 @@ class LanePlanner {
   [[nodiscard]] bool KeepsOrReplaces(ValueId value, const std::vector<bool>& depends,
                                      int depth = 6) const {
     const ir::Op& op = loop_[value];
-    return op.code == Opcode::kParam || !depends[value] ||
+    return value < loop_.param_count() || !depends[value] ||
            (op.code == Opcode::kSelect && depth > 0 &&
             KeepsOrReplaces(op.operands[1], depends, depth - 1) &&
             KeepsOrReplaces(op.operands[2], depends, depth - 1));
@@ -247,8 +274,7 @@ class LanePlanner {
       for (ValueId id = 0; id < loop_.size(); ++id) {
         const ir::Op& op = loop_[id];
         if (is_checked && feeds[id] && LoadsOrCalls(op)) return false;
-        is_checked |= depends[id] && ir::HasEffect(op, ir::kExits) &&
-                      op.exit.reason != ir::Reason::kNotFinite;
+        is_checked |= depends[id] && ir::HasEffect(op, ir::kExits) && !CanWait(loop_, id);
       }
     }
     return true;
@@ -311,8 +337,8 @@ std::optional<LanePlan> TryToPlan(const ir::Graph& graph, const ir::Cfg& cfg,
   LanePlan plan{.loop = std::move(*flat), .sifts = sifts};
   LanePlanner planner(plan);
   if (!planner.Run()) return std::nullopt;
-  if (sifts &&
-      !(plan.loop.detours > 0 && planner.IsIdle() && LeavesLoadsAlone(graph, cfg, loop, plan.loop)))
+  if (sifts && !(plan.loop.detours > 0 && plan.loop.inner.empty() && planner.IsIdle() &&
+                 LeavesLoadsAlone(graph, cfg, loop, plan.loop)))
     return std::nullopt;
   // Loops in tests are short.
   plan.lanes = settings.always_vectorises ? 2 : BestLaneCount(plan);
@@ -323,6 +349,11 @@ std::optional<LanePlan> TryToPlan(const ir::Graph& graph, const ir::Cfg& cfg,
 
 bool LanePlan::IsDense(const ir::Op& access) const {
   return shapes[access.operands[0]].step * 8 == InMemory(access.text).bits;
+}
+
+bool CanWait(const ir::FlatLoop& loop, ValueId id) {
+  return loop[id].code == Opcode::kGuard && loop[id].exit.reason == ir::Reason::kNotFinite &&
+         loop.InnerOf(id) == nullptr;
 }
 
 Opcode WrappingForm(Opcode code) {
@@ -345,6 +376,10 @@ std::optional<LanePlan> PlanLanes(const ir::Graph& graph, const ir::Cfg& cfg,
                                   const std::vector<ir::BlockId>& home, int loop) {
   if (settings.checks_until_exit >= 0) return std::nullopt;
   std::optional<LanePlan> plan = TryToPlan(graph, cfg, home, loop, /*sifts=*/false);
+  for (int inner = loop + 1; plan && inner < std::ssize(cfg.loops); ++inner) {
+    if (cfg.loops[inner].parent != loop || settings.always_vectorises) continue;
+    if (TryToPlan(graph, cfg, home, inner, /*sifts=*/false)) return std::nullopt;
+  }
   return plan ? plan : TryToPlan(graph, cfg, home, loop, /*sifts=*/true);
 }
 

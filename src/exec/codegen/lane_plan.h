@@ -46,6 +46,8 @@ struct LanePlan {
 // No step is larger, which keeps sums of steps far from overflow.
 constexpr int64_t kMaxLaneStep = int64_t{1} << 24;
 
+// Whether the op is a check that no load or call has to wait for.
+bool CanWait(const ir::FlatLoop& loop, ir::ValueId id);
 // The op that gives the same result but wraps, or else `code` itself.
 ir::Opcode WrappingForm(ir::Opcode code);
 

@@ -1,6 +1,7 @@
 #include "exec/codegen/lane_values.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "exec/fusion/vector_writer.h"
@@ -78,7 +79,11 @@ std::string LaneValues::NewLane(ValueId id, int lane) {
                ? text_.Compute("getelementptr i8, ptr ", first, ", i64 ", lane * shape.step)
                : text_.Compute("add i64 ", first, ", ", lane * shape.step);
   }
-  if (op.code == Opcode::kParam) return lane == 0 ? params_[id] : Lane(loop_.next[id], lane - 1);
+  if (id < loop_.param_count()) return lane == 0 ? params_[id] : Lane(loop_.next[id], lane - 1);
+  if (op.code == Opcode::kParam && shape.form == LaneShape::kLinear) {
+    CheckBefore(id);
+    return lanes_.at({id, 0});
+  }
   const bool is_scalar = shape.form == LaneShape::kLinear || shape.form == LaneShape::kSerial;
   if (op.code == Opcode::kArrayLoad && is_scalar) return Load(id, /*is_vector=*/false);
   // An address is cheaper to work out in each lane.
@@ -105,7 +110,11 @@ std::string LaneValues::NewVector(ValueId id) {
     for (int lane = 0; lane < plan_.lanes; ++lane) parts.push_back(Lane(id, lane));
     return Assemble(LlvmType(op.type), parts);
   }
-  if (op.code == Opcode::kParam) return params_[id];
+  if (id < loop_.param_count()) return params_[id];
+  if (op.code == Opcode::kParam) {
+    CheckBefore(id);
+    return vectors_.at(id);
+  }
   if (op.code == Opcode::kArrayLoad) return Load(id, /*is_vector=*/true);
   if (op.code == Opcode::kCallMath) return Call(id);
   if (std::string converted = ConvertSmall(op); !converted.empty()) return converted;
@@ -236,7 +245,7 @@ std::string LaneValues::Call(ValueId id) {
   const std::string before = text_.label;
   const std::string name = text_.NewName();
   text_.Line("br i1 ", text_.Compute("icmp eq i64 ", all, ", 0"), ", label %", name,
-             ".done, label %", name, ".some");
+             ".done, label %", name, ".some", op.number != 0 ? context_.module.RarelyTakes(1) : "");
   text_.Start(name + ".some");
   std::vector<std::string> slots;
   for (size_t i = 0; i < vectors.size(); ++i) {
@@ -429,9 +438,99 @@ bool LaneValues::RequireAtEnds(const ir::Op& condition) {
   return true;
 }
 
+void LaneValues::SpendFuel(ValueId id) {
+  const std::string asked = Lane(loop_[id].operands[0], 0);
+  context_.module.Declare("i64", "llvm.umin.i64", "i64, i64");
+  const std::string cost =
+      text_.Compute("call i64 @llvm.umin.i64(i64 ", asked, ", i64 ", kFuelOverdraft / 8, ")");
+  const std::string fuel = text_.Compute("load i64, ptr %fuel");
+  text_.Line("store i64 ", text_.Compute("sub i64 ", fuel, ", ", cost), ", ptr %fuel");
+  const bool is_first =
+      std::none_of(loop_.body.ops.begin(), loop_.body.ops.begin() + id, [](const ir::Op& op) {
+        return op.code == Opcode::kSafepoint || op.code == Opcode::kLoopEntry;
+      });
+  Require(text_.Compute("icmp sgt i64 ", fuel, ", ", is_first ? 0 : -kFuelOverdraft), false,
+          loop_.always);
+}
+
+// Gives a variable that counts lanes at work, less the number that pays. Once that is well below
+// zero, the scalar loop gets a turn.
+std::string LaneValues::RequireBusyLanes() {
+  constexpr int kLeast = -64;
+  constexpr int kMost = 256;
+  std::string variable = text_.Variable("i64");
+  text_.variables += Concat("  store i64 0, ptr ", variable, "\n");
+  const std::string balance = text_.Compute("load i64, ptr ", variable);
+  const std::string is_busy = text_.Compute("icmp sge i64 ", balance, ", ", kLeast);
+  context_.module.Declare("i64", "llvm.smin.i64", "i64, i64");
+  const std::string capped =
+      text_.Compute("call i64 @llvm.smin.i64(i64 ", balance, ", i64 ", kMost, ")");
+  text_.Line("store i64 ", text_.Compute("select i1 ", is_busy, ", i64 ", capped, ", i64 0"),
+             ", ptr ", variable);
+  Require(is_busy, false, loop_.always);
+  return variable;
+}
+
+void LaneValues::CountBusyLanes(const std::string& variable, const std::string& mask) {
+  context_.module.Declare("i64", "llvm.ctpop.i64", "i64");
+  const std::string bits = text_.Compute("zext i", plan_.lanes, " ", Bits(mask), " to i64");
+  const std::string busy = text_.Compute("call i64 @llvm.ctpop.i64(i64 ", bits, ")");
+  const std::string change = text_.Compute("sub i64 ", busy, ", ", plan_.lanes * 5 / 8);
+  const std::string balance = text_.Compute("load i64, ptr ", variable);
+  text_.Line("store i64 ", text_.Compute("add i64 ", balance, ", ", change), ", ptr ", variable);
+}
+
+void LaneValues::RunInnerLoop(const ir::InnerLoop& inner) {
+  const auto is_linear = [&](ValueId id) { return plan_.shapes[id].form == LaneShape::kLinear; };
+  const auto value_for = [&](ValueId param, ValueId id) {
+    return is_linear(param) ? Lane(id, 0) : Vector(id);
+  };
+  for (const ValueId used : loop_[inner.entry].operands) value_for(used, used);
+  std::vector<std::string> firsts;
+  for (const ValueId param : inner.params)
+    firsts.push_back(value_for(param, loop_[param].operands[0]));
+  const std::string balance = is_linear(inner.again) ? "" : RequireBusyLanes();
+  GiveUpUnlessMet();
+  const std::string name = text_.NewName();
+  const std::string before = text_.label;
+  text_.Line("br label %", name);
+  text_.Start(name);
+  for (size_t i = 0; i < firsts.size(); ++i) {
+    const ValueId param = inner.params[i];
+    (is_linear(param) ? lanes_[{param, 0}] : vectors_[param]) =
+        text_.Compute("phi ", TypeOf(loop_[param].type, !is_linear(param)), " [", firsts[i], ", %",
+                      before, "], [%", name, ".next", i, ", %", name, ".latch]");
+  }
+  const std::string again =
+      is_linear(inner.again)
+          ? Lane(inner.again, 0)
+          : text_.Compute("icmp ne i", plan_.lanes, " ", Bits(Vector(inner.again)), ", 0");
+  GiveUpUnlessMet();
+  text_.Line("br i1 ", again, ", label %", name, ".body, label %", name, ".done");
+  text_.Start(name + ".body");
+  // What the body computes is out of reach after it.
+  auto outside = std::pair(lanes_, vectors_);
+  if (!balance.empty()) CountBusyLanes(balance, Vector(inner.again));
+  CheckBefore(inner.end);
+  for (size_t i = 0; i < firsts.size(); ++i) {
+    const ValueId param = inner.params[i];
+    const std::string type = TypeOf(loop_[param].type, !is_linear(param));
+    const std::string next = value_for(param, inner.next[i]);
+    text_.Line("%", name, ".next", i, " = bitcast ", type, " ", next, " to ", type);
+  }
+  GiveUpUnlessMet();
+  std::tie(lanes_, vectors_) = std::move(outside);
+  text_.Line("br label %", name, ".latch");
+  text_.Start(name + ".latch");
+  text_.Line("br label %", name, inner.trips ? "" : context_.module.StaysRolled());
+  text_.Start(name + ".done");
+}
+
 // It may fail where the scalar op would not.
 void LaneValues::Check(ValueId id) {
   const ir::Op& op = loop_[id];
+  if (op.code == Opcode::kSafepoint) return SpendFuel(id);
+  if (op.code == Opcode::kLoopEntry) return RunInnerLoop(*loop_.InnerOf(id + 1));
   const ValueId mask = op.operands.back();
   const ValueId first = op.operands[0];
   if (op.code == Opcode::kGuard) {
@@ -450,7 +549,7 @@ void LaneValues::CheckBefore(ValueId id) {
   while (unchecked_ < id) {
     const ValueId check = unchecked_++;
     const ir::Op& op = loop_[check];
-    if (ir::HasEffect(op, ir::kExits) && op.exit.reason != ir::Reason::kNotFinite) Check(check);
+    if (ir::HasEffect(op, ir::kExits) && !CanWait(loop_, check)) Check(check);
   }
   GiveUpUnlessMet();
 }
@@ -478,9 +577,7 @@ std::string LaneValues::Sift() {
   // With no load or call left to protect, a lane may fail alone.
   for (ValueId id = 0; id < loop_.size(); ++id) {
     const ir::Op& op = loop_[id];
-    if (ir::HasEffect(op, ir::kExits) &&
-        (id > safe_from || op.exit.reason == ir::Reason::kNotFinite))
-      Check(id);
+    if (ir::HasEffect(op, ir::kExits) && (id > safe_from || CanWait(loop_, id))) Check(id);
   }
   Require(Vector(loop_.always), true, loop_.always);
   const std::string idle = Bits(std::exchange(required_[1], ""));
@@ -493,7 +590,7 @@ void LaneValues::Finish() {
   // Everything that could load or give up comes before the first store.
   for (ValueId id = 0; id < loop_.size(); ++id) {
     const ir::Op& op = loop_[id];
-    if (ir::HasEffect(op, ir::kExits) && op.exit.reason == ir::Reason::kNotFinite) Check(id);
+    if (CanWait(loop_, id)) Check(id);
     if (op.code != Opcode::kArrayStore) continue;
     Vector(op.operands[1]);
     Vector(op.operands[2]);

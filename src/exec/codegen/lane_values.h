@@ -42,6 +42,10 @@ struct LaneText {
   }
 };
 
+// A vector loop never refuels. It starts no block without fuel, and gives one up that owes this
+// much.
+constexpr int64_t kFuelOverdraft = int64_t{1} << 26;
+
 struct LaneContext {
   const ir::Graph& graph;
   const LanePlan& plan;
@@ -90,6 +94,10 @@ class LaneValues {
   void Require(const std::string& condition, bool is_vector, ir::ValueId mask);
   void RequireWithin(ir::ValueId id, int bits, ir::ValueId mask);
   bool RequireAtEnds(const ir::Op& condition);
+  void SpendFuel(ir::ValueId id);
+  std::string RequireBusyLanes();
+  void CountBusyLanes(const std::string& variable, const std::string& mask);
+  void RunInnerLoop(const ir::InnerLoop& inner);
   void Check(ir::ValueId id);
   void CheckBefore(ir::ValueId id);
   void GiveUpUnlessMet();

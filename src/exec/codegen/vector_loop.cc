@@ -1,5 +1,6 @@
 #include "exec/codegen/vector_loop.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace seamjit::exec {
@@ -13,6 +14,7 @@ constexpr int64_t kMaxVectorPasses = int64_t{1} << 34;
 // The scalar loop's turn doubles up to this while the vector loop keeps giving up.
 constexpr int64_t kLongestScalarTurn = 2048;
 constexpr int kBlocksThatPay = 4;
+constexpr int kNestBlocksThatPay = 8;
 
 }  // namespace
 
@@ -141,6 +143,15 @@ std::string VectorLoop::HasEnough(const std::string& counter, const std::string&
                        text_.Compute("icmp sge i64 ", passes, ", ", plan_.lanes));
 }
 
+// One scalar pass is enough to refuel.
+std::string VectorLoop::OnePassIfDry(const std::string& passes) {
+  if (std::ranges::count(plan_.loop.body.ops, ir::Opcode::kSafepoint, &ir::Op::code) == 0)
+    return passes;
+  const std::string debt = text_.Compute("sub i64 0, ", text_.Compute("load i64, ptr %fuel"));
+  return text_.Compute("select i1 ", text_.Compute("icmp ult i64 ", debt, ", ", kFuelOverdraft),
+                       ", i64 1, i64 ", passes);
+}
+
 std::vector<std::string> VectorLoop::Write() {
   Values results = plan_.sifts ? WriteSifting() : WriteWhole();
   text_.Line("br label %b", header_);
@@ -195,14 +206,16 @@ std::vector<std::string> VectorLoop::WriteWhole() {
   const std::string done =
       text_.Compute("sub i64 ", current[loop.counter], ", ", given[loop.counter]);
   const std::string has_paid =
-      text_.Compute("icmp sge i64 ", done, ", ", kBlocksThatPay * plan_.lanes);
+      text_.Compute("icmp sge i64 ", done, ", ",
+                    (loop.inner.empty() ? kBlocksThatPay : kNestBlocksThatPay) * plan_.lanes);
   const std::string length = text_.Compute("select i1 ", has_paid, ", i64 ", plan_.lanes, ", i64 ",
                                            text_.Compute("load i64, ptr ", turn));
   const std::string may_grow = text_.Compute("icmp slt i64 ", length, ", ", kLongestScalarTurn);
   const std::string longer =
       text_.Compute("shl i64 ", length, ", ", text_.Compute("zext i1 ", may_grow, " to i64"));
   text_.Line("store i64 ", longer, ", ptr ", turn);
-  const std::string soon = text_.Compute("add i64 ", current[loop.counter], ", ", length);
+  const std::string soon =
+      text_.Compute("add i64 ", current[loop.counter], ", ", OnePassIfDry(length));
   text_.Line("br label %", Name("stop"));
 
   text_.Start(Name("stop"));

@@ -48,6 +48,7 @@ class VectorLoop {
   // The counter at which to come back, if this run of the loop has no more use for vectors.
   [[nodiscard]] std::string Never(const std::string& bound) const;
   std::string HasEnough(const std::string& counter, const std::string& bound);
+  std::string OnePassIfDry(const std::string& passes);
   Values WriteWhole();
   Values WriteSifting();
   std::string IsHarmless(const LaneHazard& hazard, LaneValues& first, const std::string& passes);

@@ -1,0 +1,85 @@
+"""Random loops over arrays, of the kinds that can be vectorised."""
+
+import math
+import random
+
+import numpy as np
+
+_ODD = (0.0, -0.0, -2.5, 1e200, 1e308, math.inf, math.nan)
+
+
+class _Writer:
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.pick = self.random.choice
+        self.indices = ["i", "i", "i", "i + 1", "i - 1", "n - i", "2 * i", "3"]
+
+    def real(self, depth=2):
+        if depth == 0:
+            element = f"{self.pick('xxyyz')}[{self.pick(self.indices)}]"
+            return self.pick([element] * 8 + ["t", "t", "u", "s", "0.5", "(i * 0.125)", "y[k[i]]"])
+        a, b = self.real(depth - 1), self.real(self.random.randrange(depth))
+        forms = [f"({a} {sign} {b})" for sign in "++-**/"]
+        forms += [f"max({a}, {b})", f"abs({a})", f"math.sqrt({a})", f"math.sin({a})", f"{a} ** 2"]
+        return self.pick([*forms, f"({a} if {self.test()} else {b})", a])
+
+    def integer(self):
+        return self.pick(["1", "i", "k[i]", "k[i] * i", "k[i] % 3", "int(x[i] * 9)", "k[i] >> 1"])
+
+    def test(self):
+        return self.pick(
+            [f"{self.real(0)} > {limit}" for limit in (0.1, 0.5, 0.9, self.real(0))]
+            + ["k[i] & 1", "i > 7", "n > 20"]
+        )
+
+    def inner_loop(self):
+        head = self.pick(["5", "n // 4", "k[i]", "i, n"])
+        self.indices += ["j", "j", "j", "i + j"]
+        body = [self.pick([f"u += {self.real(1)}", f"u = u * 0.5 + {self.real(1)}"])]
+        if self.random.random() < 0.5:
+            step = self.pick(["break", "continue", "t = u", "t = u; break"])
+            body.insert(self.random.randrange(2), f"if {self.test()}: {step}")
+        del self.indices[-4:]
+        return ["u = y[i]", f"for j in range({head}):", *(f"    {line}" for line in body)]
+
+    def block(self, depth):
+        lines = []
+        for _ in range(self.random.randint(1, 3)):
+            roll = self.random.random()
+            if depth and roll < 0.25:
+                lines += [f"if {self.test()}:", *(f"    {x}" for x in self.block(depth - 1))]
+                if self.random.random() < 0.5:
+                    lines += ["else:", *(f"    {x}" for x in self.block(depth - 1))]
+            elif depth and roll < 0.4:
+                lines += self.inner_loop()
+            else:
+                value = self.real()
+                store = f"{self.pick('zzzy')}[{self.pick(self.indices)}]"
+                choices = [f"z[i] = {value}"] * 3 + [f"{store} = {value}", f"{store} += {value}"]
+                choices += [f"s += {value}", f"t = {value}", f"m = max(m, {value})", "u *= 0.75"]
+                choices += [f"c += {self.integer()}", f"k[i] = {self.integer()}"]
+                choices += [f"if {self.test()}: continue", f"if {self.real(0)} > 0.99: break"]
+                lines.append(self.pick(choices))
+        return lines
+
+
+def source(seed):
+    writer = _Writer(seed)
+    head = writer.pick(["1, n", "1, n", "n", "n, 0, -1", "0, n, 2"])
+    lines = ["s = t = u = m = x[0] * 0.5", "c = k[0] * 0", f"for i in range({head}):"]
+    lines += [f"    {line}" for line in writer.block(2)]
+    lines.append("return s, t, u, m, c")
+    return "def f(x, y, z, k, n):\n" + "".join(f"    {line}\n" for line in lines)
+
+
+def arguments(seed, call):
+    """The first two calls are tame. Later ones may hold odd values, or arrays that are short."""
+    rng = np.random.default_rng([seed, call])
+    reals = [row.astype("f" if seed % 5 == 0 else "d") for row in rng.random((3, 90))]
+    if call > 1:
+        which = rng.integers(3)
+        with np.errstate(over="ignore"):
+            reals[which][rng.integers(40)] = rng.choice(_ODD)
+        if call % 4 == 0:
+            reals[which] = reals[which][: rng.integers(5, 60)]
+    return *reals, rng.integers(0, 12, 90).astype("i" if seed % 3 == 0 else "l"), 37 + call % 5
