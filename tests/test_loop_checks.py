@@ -124,3 +124,64 @@ def test_each_arm_still_warns_of_its_overflow(scale):
     jitted = seamjit.jit(either_product)
     assert_native(jitted, np.linspace(-9, 9, 20), 2.0)
     assert_agrees(jitted, np.linspace(-9, 9, 20), scale)
+
+
+def running(a, b):
+    for i in range(1, len(a)):
+        a[i] = 0.5 * a[i - 1] + b[i]
+
+
+def running_back(a, b):
+    for i in range(len(a) - 2, -1, -1):
+        a[i] = 0.5 * a[i + 1] + b[i]
+
+
+def running_and_overwritten(a, b):
+    for i in range(1, len(a)):
+        a[i] = 0.5 * a[i - 1] + 1
+        b[i] = 3 * b[i]
+
+
+def overwritten_and_running(a, b):
+    for i in range(1, len(a)):
+        b[i - 1] = 3 * b[i - 1]
+        a[i] = 0.5 * a[i - 1] + 1
+
+
+def running_at_times(a, b):
+    for i in range(1, len(a)):
+        last = a[i - 1]
+        if i % 3:
+            a[i] = last + b[i]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [running, running_back, running_and_overwritten, overwritten_and_running, running_at_times],
+)
+@pytest.mark.parametrize("dtype", [np.float32, np.complex128])
+def test_a_recurrence_sees_every_store(function, dtype):
+    def call(a, b, same):
+        function(a, a if same else b)
+
+    jitted = seamjit.jit(call)
+    values = np.sqrt(np.arange(30)).astype(dtype)
+    for same in (False, True):
+        assert_native(jitted, values, -values, same)
+    assert_agrees(jitted, values[:1], values[:1].copy(), False)
+    assert_agrees(jitted, values[::-2], -values[::2], False)
+
+
+def mean_squared(xs, n):
+    total = 0.0
+    for i in range(n):
+        total += xs[i]
+    return total * total / 3
+
+
+def test_a_sum_keeps_its_type_when_its_loop_is_empty():
+    jitted = seamjit.jit(mean_squared)
+    xs = np.ones(9, np.float32)
+    assert_native(jitted, xs, 9)
+    assert_native(jitted, xs, 0)
+    assert_native(jitted, xs, 9)

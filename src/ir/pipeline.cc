@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <variant>
 
+#include "ir/passes/carry_stores.h"
 #include "ir/passes/dispatch_ladders.h"
 #include "ir/passes/eliminate_exceptions.h"
 #include "ir/passes/estimate_distances.h"
@@ -64,6 +65,7 @@ constexpr auto kPipeline = std::to_array<Pass>({
     // After sharing and hoisting, to which a power is still one op.
     {"estimate-distances", Level::kSpecialised, EstimateDistances},
     {"expand-powers", Level::kSpecialised, ExpandPowers},
+    {"carry-stores", Level::kSpecialised, CarryStores},
     {"reduce-divisions", Level::kSpecialised, ReduceDivisions},
     // Before thin-safepoints, whose second way round is meant to become an outer loop.
     {"join-latches", Level::kSpecialised, JoinLatches},

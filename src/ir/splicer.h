@@ -21,13 +21,12 @@ class Splicer {
   ValueId Add(Opcode code, std::vector<ValueId> operands, std::string text = {});
   ValueId Integer(int64_t number) { return Constant(Type::kI64, number); }
   ValueId Float(double number);
+  ValueId Constant(Type type, int64_t bits);
 
   // Makes `op` stand for `usual` where `is_usual` holds, and for what `rare` adds elsewhere.
   void Choose(ValueId op, ValueId is_usual, ValueId usual, const std::function<ValueId()>& rare);
 
  private:
-  ValueId Constant(Type type, int64_t bits);
-
   Graph& graph_;
   BlockId block_ = kNone;
   Span span_;

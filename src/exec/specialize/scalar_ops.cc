@@ -1,5 +1,9 @@
 #include "exec/specialize/scalar_ops.h"
 
+#include <algorithm>
+#include <array>
+#include <set>
+
 #include "exec/specialize/assumptions.h"
 #include "exec/specialize/complex_ops.h"
 #include "exec/specialize/elements.h"
@@ -93,6 +97,28 @@ Ref Arithmetic(Tracer& t, const std::string& op, const Value& a, const Value& b,
   return MakeScalar(t, result, FloatBinary(t, op, x, ToReal(t, b, type), rules));
 }
 
+// A sum that starts as 0.0 may still be that after its loop, though it seldom is. Carrying such a
+// kind on would multiply the code of all that follows, so this exits on those that never occurred.
+Refs WithKindsSeen(Tracer& t, const std::string& op, Refs operands) {
+  const std::optional<ValueType> seen = t.feedback().ResultType();
+  const auto is_number = [](const Ref& operand) { return operand->IsScalar(kNumbers); };
+  if (!seen || seen->form != Form::kScalar || !Within(seen->kinds, kFloats | kComplexes) ||
+      op == "**" || t.Failed(Reason::kType) || !std::ranges::all_of(operands, is_number)) {
+    return operands;
+  }
+  std::set<int> groups;
+  std::array<Kinds, 2> wanted = {};
+  for (const KindList& kinds : Combinations(operands)) {
+    const Kind result = ResultKind(op, kinds[0], kinds[1]);
+    groups.insert(GroupOf(result));
+    if (!In(result, seen->kinds)) continue;
+    for (size_t i = 0; i < wanted.size(); ++i) wanted[i] |= Only(kinds[i]);
+  }
+  if (groups.size() == 1 || wanted[0] == 0) return operands;
+  for (size_t i = 0; i < wanted.size(); ++i) operands[i] = RequireKinds(t, operands[i], wanted[i]);
+  return operands;
+}
+
 Id Ordered(Tracer& t, const std::string& op, Id a, Id b, std::array<Opcode, 4> eq_ne_lt_le) {
   if (op[0] == '>') std::swap(a, b);
   if (op == "==" || op == "!=") return t.Arithmetic(eq_ne_lt_le[op == "==" ? 0 : 1], a, b);
@@ -113,7 +139,7 @@ Ref ScalarBinary(Tracer& t, const std::string& op, const Ref& a, const Ref& b) {
     t.NeedExact(*a);
     t.NeedExact(*b);
   }
-  return ByKinds(t, {a, b}, group, [&](const Refs& operands) -> Ref {
+  return ByKinds(t, WithKindsSeen(t, op, {a, b}), group, [&](const Refs& operands) -> Ref {
     const Value& x = *operands[0];
     const Value& y = *operands[1];
     Kind result = kind_of({FirstOf(x.kinds), FirstOf(y.kinds)});
