@@ -185,3 +185,20 @@ def test_a_sum_keeps_its_type_when_its_loop_is_empty():
     assert_native(jitted, xs, 9)
     assert_native(jitted, xs, 0)
     assert_native(jitted, xs, 9)
+
+
+def swapping_sums(xs, start):
+    a, b = start, 0.1
+    for x in xs:
+        if x > 0.3:
+            a, b = b, a + x
+    return a, b
+
+
+@pytest.mark.parametrize("start", [0.7, 1e300, math.inf])
+def test_sums_that_become_float32(start):
+    jitted = seamjit.jit(swapping_sums)
+    xs = np.sin(np.arange(40, dtype=np.float32))
+    assert_native(jitted, xs, 0.7)
+    for size in (0, 2, 3, 40):
+        assert_agrees(jitted, xs[:size], start)

@@ -17,6 +17,7 @@
 #include "ir/passes/insert_releases.h"
 #include "ir/passes/interpret_to_execute.h"
 #include "ir/passes/join_latches.h"
+#include "ir/passes/narrow_params.h"
 #include "ir/passes/pin_effects.h"
 #include "ir/passes/reduce_divisions.h"
 #include "ir/passes/release_in_arms.h"
@@ -66,6 +67,7 @@ constexpr auto kPipeline = std::to_array<Pass>({
     {"estimate-distances", Level::kSpecialised, EstimateDistances},
     {"expand-powers", Level::kSpecialised, ExpandPowers},
     {"carry-stores", Level::kSpecialised, CarryStores},
+    {"narrow-params", Level::kSpecialised, NarrowParams},
     {"reduce-divisions", Level::kSpecialised, ReduceDivisions},
     // Before thin-safepoints, whose second way round is meant to become an outer loop.
     {"join-latches", Level::kSpecialised, JoinLatches},
