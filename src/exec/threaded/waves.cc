@@ -58,10 +58,15 @@ Waves::Waves(const Task& task)
 
 int64_t Waves::ShareSize() const {
   constexpr int64_t kLeastSharesEach = 8;
-  const int64_t size =
-      std::min({task_.trips / (kLeastSharesEach * std::ssize(lanes_)), kShareWork / task_.pass_cost,
-                kShareBytes / std::max<int64_t>(saved_per_pass_, 1)});
-  return std::max<int64_t>(size, 1);
+  // The worker may run this many passes side by side in vectors, and what is left one at a time.
+  constexpr int64_t kPassesInVectors = 32;
+  const int64_t each = task_.trips / std::ssize(lanes_);
+  const int64_t savable = kShareBytes / std::max<int64_t>(saved_per_pass_, 1);
+  const int64_t size = std::min({each / kLeastSharesEach, kShareWork / task_.pass_cost, savable});
+  const bool fills_vectors =
+      std::min({each / 2, kLaneWork / task_.pass_cost, savable}) >= kPassesInVectors;
+  return fills_vectors ? std::max(size - (size % kPassesInVectors), kPassesInVectors)
+                       : std::max<int64_t>(size, 1);
 }
 
 // Gives the bytes saved.
