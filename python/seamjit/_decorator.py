@@ -7,7 +7,7 @@ from typing import Any, overload
 
 from seamjit import _numba
 from seamjit._environment import ENABLED
-from seamjit._function import JitFunction, P, R
+from seamjit._function import JitCallable, JitFunction, P, R
 from seamjit._pandas_engine import PandasEngine
 
 _OPTIONS = ("strict", "fastmath", "cache")
@@ -47,7 +47,8 @@ def jit(function: Any = _NO_FUNCTION, /, **options: Any) -> Any:
         return MethodType(jit(function.__func__, **options), function.__self__)
     if not callable(function):
         raise TypeError(f"jit() needs a callable, not {type(function).__name__}: {function!r}")
-    jitted: JitFunction[..., Any] = JitFunction(
+    wrapper = JitFunction if type(function) is FunctionType else JitCallable
+    jitted: JitFunction[..., Any] = wrapper(
         function,
         ENABLED,
         options.get("strict", False),

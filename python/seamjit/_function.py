@@ -82,3 +82,9 @@ class JitFunction(_core.Callable, Generic[P, R]):
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+
+class JitCallable(JitFunction[P, R]):
+    """Wraps what is not a Python function, and so need not bind to an instance."""
+
+    __slots__ = ()

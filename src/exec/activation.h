@@ -42,8 +42,9 @@ struct Lender {
 };
 
 struct Activation : NativeContext {
+  // Region::Enter fills in the context.
   Activation(const RegionSpec& spec, ThreadState& thread, Departure& departure, GilState& gil)
-      : NativeContext{}, spec(spec), thread(thread), departure(departure), gil(gil) {}
+      : spec(spec), thread(thread), departure(departure), gil(gil) {}
 
   void HoldGil() {
     if (gil.Hold()) CheckInputs(true);

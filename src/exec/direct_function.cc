@@ -12,14 +12,8 @@ namespace {
 // After this many, the arrays are copied on entry, so that machine code need not stop for it.
 constexpr int kEscapesToGiveUp = 16;
 constexpr int64_t kDirectExitWork = 100;
-
-bool HasLayoutOf(const interp::ValueType& entered, const ForeignType& type, const Word* words) {
-  PyArrayObject_fields header =
-      interp::HeaderOnly(static_cast<PyArray_Descr*>(type.dtype), words->pointer, type.rank(),
-                         &words[detail::kArrayExtents].integer, type.writable);
-  // Structs always lie side by side.
-  return type.record != nullptr || interp::Matches(entered, reinterpret_cast<PyObject*>(&header));
-}
+// A run that lasts until its first safepoint is done twice.
+constexpr int kBareChances = 4;
 
 // Only the specialiser sees this, so it can view lent memory.
 py::object SampleOf(const ForeignType& type, const Word* words) {
@@ -60,32 +54,13 @@ DirectFunction::DirectFunction(py::object jitted, detail::Signature signature)
   }
 }
 
-inline bool DirectFunction::ReadArguments(Shortcut& shortcut, const Word* arguments,
-                                          Word* words) const {
-  const Region& region = *shortcut.region;
-  Word* next = words;
-  for (const Leaf& leaf : leaves_) {
-    const auto [type, offset, header_words] = leaf;
-    const Word* from = arguments + offset;
-    if (type->shape != Shape::kArray) {
-      if (type->number == detail::Number::kUint64 && from->integer < 0) return false;
-      *next++ = from[0];
-      if (type->number >= detail::Number::kComplex64) *next++ = from[1];
-      continue;
-    }
-    next[interp::kData] = *from;
-    next += interp::kFirstExtent;
-    Word* accepted = &shortcut.accepted_headers[offset + detail::kArrayExtents];
-    bool is_new = false;
-    for (size_t i = 0; i < header_words; ++i) {
-      *next = from[detail::kArrayExtents + i];
-      is_new |= (next++)->integer != accepted[i].integer;
-    }
-    if (!is_new) continue;
-    if (!HasLayoutOf(region.spec().entry_types[&leaf - leaves_.data()], *type, from)) return false;
-    std::copy_n(from + detail::kArrayExtents, header_words, accepted);
-  }
-  return region.ArraysAreApart(words, shortcut.inputs.data());
+bool DirectFunction::HasLayoutOf(const interp::ValueType& entered, const ForeignType& type,
+                                 const Word* words) {
+  PyArrayObject_fields header =
+      interp::HeaderOnly(static_cast<PyArray_Descr*>(type.dtype), words->pointer, type.rank(),
+                         &words[detail::kArrayExtents].integer, type.writable);
+  // Structs always lie side by side.
+  return type.record != nullptr || interp::Matches(entered, reinterpret_cast<PyObject*>(&header));
 }
 
 DirectOutcome DirectFunction::TryShortcut(Shortcut& shortcut, DirectCall& call) {
@@ -102,8 +77,7 @@ DirectOutcome DirectFunction::Run(Shortcut& shortcut, DirectCall& call) {
     return DirectOutcome::kNotRun;
   }
   for (const py::object& object : call.objects) object.inc_ref();
-  shortcut.entries.store(shortcut.entries.load(std::memory_order_relaxed) + 1,
-                         std::memory_order_relaxed);
+  shortcut.CountEntry();
   if (region.starts_without_gil() && !call.had_gil && call.gil.IsHeld()) call.gil.Release();
   Departure departure;
   Activation activation(region.spec(), thread, departure, call.gil);
@@ -150,6 +124,9 @@ bool DirectFunction::Choose(Shortcut& shortcut, const Word* arguments) const {
       continue;
     }
     shortcut.witnesses.Take(spec.inputs, shortcut.input_values.data());
+    const bool runs_bare = region->only_computes() && region->starts_without_gil() &&
+                           !has_objects_ && region->word_count() <= std::tuple_size_v<BareWords>;
+    shortcut.bare_chances = runs_bare ? kBareChances : 0;
     return true;
   }
   shortcut.region = nullptr;
@@ -176,6 +153,7 @@ void DirectFunction::Compile(const Word* arguments, bool whatever_it_gains) {
 }
 
 DirectOutcome DirectFunction::TryMachineCode(Shortcut& shortcut, DirectCall& call) {
+  shortcut.bare_chances = 0;
   shortcut.region = nullptr;
   if (unit_ == nullptr || escapes_ >= kEscapesToGiveUp) return DirectOutcome::kNotRun;
   if (IsHot(*unit_, entry_, ThisThread())) Compile(call.arguments, false);

@@ -2,6 +2,7 @@
 // code allows, no GIL.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "exec/jit_function.h"
@@ -59,11 +60,32 @@ class DirectFunction {
         accepted_headers;  // The latest extents and strides, where arguments have them.
     Witnesses witnesses;
     std::atomic<int64_t> entries = 0;
+    int bare_chances = 0;  // How many more bare runs may be abandoned.
+
+    void CountEntry() {
+      entries.store(entries.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    }
   };
+  using BareWords = std::array<Word, 64>;
 
   DirectFunction(py::object jitted, detail::Signature signature);
 
-  // The GIL need not be held.
+  // These two do not need the GIL. The first runs code that only computes, with no record of the
+  // call, and gives the result's words. After a null, the call has yet to be made.
+  const Word* TryBare(Shortcut& shortcut, const PyThreadState& python, const Word* arguments,
+                      BareWords& words) const {
+    if (shortcut.bare_chances == 0 || !shortcut.witnesses.Agree(python) ||
+        !ReadArguments(shortcut, arguments, words.data())) {
+      return nullptr;
+    }
+    if (!shortcut.region->EnterBare(words.data(), shortcut.inputs.data()) ||
+        words[0].pointer != nullptr) {
+      --shortcut.bare_chances;
+      return nullptr;
+    }
+    shortcut.CountEntry();
+    return &words[1];
+  }
   DirectOutcome TryShortcut(Shortcut& shortcut, DirectCall& call);
 
   // The rest need the GIL. This one compiles if it is time, and mends the shortcut.
@@ -82,6 +104,8 @@ class DirectFunction {
     size_t header_words;
   };
 
+  static bool HasLayoutOf(const interp::ValueType& entered, const ForeignType& type,
+                          const Word* words);
   DirectOutcome Run(Shortcut& shortcut, DirectCall& call);
   bool ReadArguments(Shortcut& shortcut, const Word* arguments, Word* words) const;
   bool Choose(Shortcut& shortcut, const Word* arguments) const;
@@ -97,5 +121,34 @@ class DirectFunction {
   EntryPoint entry_;
   int escapes_ = 0;  // Calls in which Python needed a lent array, less those since in which not.
 };
+
+[[gnu::always_inline]] inline bool DirectFunction::ReadArguments(Shortcut& shortcut,
+                                                                 const Word* arguments,
+                                                                 Word* words) const {
+  const Region& region = *shortcut.region;
+  Word* next = words;
+  for (const Leaf& leaf : leaves_) {
+    const auto [type, offset, header_words] = leaf;
+    const Word* from = arguments + offset;
+    if (type->shape != Shape::kArray) {
+      if (type->number == detail::Number::kUint64 && from->integer < 0) return false;
+      *next++ = from[0];
+      if (type->number >= detail::Number::kComplex64) *next++ = from[1];
+      continue;
+    }
+    next[interp::kData] = *from;
+    next += interp::kFirstExtent;
+    Word* accepted = &shortcut.accepted_headers[offset + detail::kArrayExtents];
+    bool is_new = false;
+    for (size_t i = 0; i < header_words; ++i) {
+      *next = from[detail::kArrayExtents + i];
+      is_new |= (next++)->integer != accepted[i].integer;
+    }
+    if (!is_new) continue;
+    if (!HasLayoutOf(region.spec().entry_types[&leaf - leaves_.data()], *type, from)) return false;
+    std::copy_n(from + detail::kArrayExtents, header_words, accepted);
+  }
+  return region.ArraysAreApart(words, shortcut.inputs.data());
+}
 
 }  // namespace seamjit::exec

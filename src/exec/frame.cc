@@ -23,10 +23,18 @@ constexpr int64_t kFrameWork = 3;
 constexpr int64_t kEntryWork = 20;
 constexpr int64_t kExitWork = 100;
 constexpr int64_t kElementsPerOp = 16;
-constexpr int64_t kNativeOpsPerOp = 4096;
 constexpr uint32_t kHeadersPerSafepoint = 256;
 
 }  // namespace
+
+void CountExit(Unit& unit, const RegionSpec& spec, const Departure& departure,
+               Stopwatch& since_exit) {
+  const bool planned = departure.reason == ir::Reason::kLoopDone;
+  ThisThread().generic_work += planned ? kEntryWork : kExitWork;
+  if (planned) return;
+  ++unit.program.stats.exits;
+  if (departure.site != ir::kNone) NoteExit(spec, departure.site, departure.reason, since_exit);
+}
 
 PyObject* ResumeOutermost(Departure& departure) {
   ThreadState& thread = ThisThread();
@@ -216,7 +224,6 @@ Frame::Flow Frame::ReachLoopHeader(EntryPoint& entry, bool repeats) {
 
 // The switch layer over an entry's compiled versions. Its last arm is the generic body.
 Frame::Flow Frame::SwitchToVersion(EntryPoint& entry) {
-  Stats& stats = unit_.program.stats;
   since_exit_.Stop();
   for (size_t arm = 0; arm < entry.versions.size(); ++arm) {
     Departure departure;
@@ -224,17 +231,10 @@ Frame::Flow Frame::SwitchToVersion(EntryPoint& entry) {
     const std::shared_ptr<Region> pinned = entry.versions[arm];
     const Region::Outcome outcome = pinned->Run(registers_, thread_, result_, departure);
     if (outcome == Region::Outcome::kMismatch) continue;
-    ++stats.native_entries;
-    // Machine code that has done much between two exits has earned them.
-    if (entry.heat > 0)
-      entry.heat = std::max<int64_t>(
-          0, entry.heat - ((thread_.native_work - work_before) / kNativeOpsPerOp));
+    CountEntry(unit_, entry, thread_.native_work - work_before);
     if (outcome == Region::Outcome::kReturned) return Flow::kReturned;
     const bool planned = departure.reason == ir::Reason::kLoopDone;
-    stats.exits += planned ? 0 : 1;
-    if (!planned && departure.site != ir::kNone)
-      NoteExit(pinned->spec(), departure.site, departure.reason, since_exit_);
-    thread_.generic_work += planned ? kEntryWork : kExitWork;
+    CountExit(unit_, pinned->spec(), departure, since_exit_);
     const Flow flow = Restore(departure);
     if (planned) ReleaseDeadTemporaries();
     const int next_loop = plan_.blocks[at_.block].loop;

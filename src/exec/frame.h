@@ -1,6 +1,7 @@
 // One call of a function in the executor.
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "exec/activation.h"
@@ -52,6 +53,16 @@ class Frame {
   uint32_t header_visits_ = 0;
   Stopwatch since_exit_;  // Runs until machine code is entered again.
 };
+
+// Machine code that has done much between two exits has earned them.
+inline void CountEntry(Unit& unit, EntryPoint& entry, int64_t native_work) {
+  constexpr int64_t kNativeOpsPerOp = 4096;
+  ++unit.program.stats.native_entries;
+  if (entry.heat > 0)
+    entry.heat = std::max<int64_t>(0, entry.heat - (native_work / kNativeOpsPerOp));
+}
+void CountExit(Unit& unit, const RegionSpec& spec, const Departure& departure,
+               Stopwatch& since_exit);
 
 // Makes a frame for the last of `departure`'s, and runs it to its end.
 PyObject* ResumeOutermost(Departure& departure);

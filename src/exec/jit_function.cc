@@ -59,6 +59,10 @@ PyObject* New(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
     return nullptr;
   // Before 3.12 a class written in Python does not inherit the flag.
   type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
+  // `instance.method(x)` then makes no bound method. Other callables come with a class of their
+  // own.
+  if (PyFunction_Check(original) && type != JitFunctionType())
+    type->tp_flags |= Py_TPFLAGS_METHOD_DESCRIPTOR;
   PyObject* object = type->tp_alloc(type, 0);
   if (object == nullptr) return nullptr;
   JitFunction& self = *AsJitFunction(object);

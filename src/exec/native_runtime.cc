@@ -6,6 +6,7 @@
 #include <array>
 #include <cfenv>
 #include <cmath>
+#include <cstdarg>
 #include <cstring>
 
 #include "exec/activation.h"
@@ -28,15 +29,24 @@ namespace {
 
 PyObject** Objects(Word* words) { return reinterpret_cast<PyObject**>(words); }
 
-void Exit(Activation* activation, int64_t graph, int64_t snapshot, int64_t blame,
-          int64_t release_count) {
+// NOLINTNEXTLINE(cert-dcl50-cpp,modernize-avoid-variadic-functions): machine code calls it.
+void Exit(NativeContext* context, int64_t graph, int64_t snapshot, int64_t blame,
+          int64_t release_count, ...) {
+  if (context->is_bare) return;
+  auto* activation = static_cast<Activation*>(context);
+  const ResumePoint& point = activation->spec.resume_points[graph][snapshot];
+  va_list words;
+  va_start(words, release_count);
+  for (int64_t i = 0; i < point.word_count + release_count; ++i) {
+    activation->words[i].integer = va_arg(words, int64_t);
+  }
+  va_end(words);
   activation->HoldGil();
   Departure& departure = activation->departure;
   if (departure.frames.empty()) {
     departure.site = static_cast<int>(blame / kBlameSiteFactor);
     departure.reason = static_cast<ir::Reason>(blame % kBlameSiteFactor);
   }
-  const ResumePoint& point = activation->spec.resume_points[graph][snapshot];
   activation->Suspend(point);
   FinaliseDoomed();
   PyObject** held = Objects(activation->words + point.word_count);
@@ -48,6 +58,10 @@ bool SparesCheck(Activation* activation) {
   if (--settings.checks_until_exit > 0) return true;
   activation->forced = true;
   return false;
+}
+
+bool SafepointUnlessBare(NativeContext* context, int64_t site_number, int64_t frees_gil) {
+  return !context->is_bare && Safepoint(static_cast<Activation*>(context), site_number, frees_gil);
 }
 
 void HoldGil(Activation* activation, int64_t /*unused*/) { activation->HoldGil(); }
@@ -188,7 +202,7 @@ std::span<const Symbol> RuntimeSymbols() {
   static const Symbol symbols[] = {
       {"seamjit_release_last", Address(DropLastReference)},
       {"seamjit_exit", Address(Exit)},
-      {"seamjit_safepoint", Address(Safepoint)},
+      {"seamjit_safepoint", Address(SafepointUnlessBare)},
       {"seamjit_spares_check", Address(SparesCheck)},
       {"seamjit_rt_box", Address(Box)},
       {"seamjit_rt_unbox", Address(Unbox)},

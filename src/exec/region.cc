@@ -56,7 +56,8 @@ Region::Region(RegionSpec spec, const LlvmModule& module)
     : spec_(WithSharedLoops(std::move(spec), module)),
       fingerprint_(std::hash<std::string>{}(module.text)),
       code_(module.text, spec_.symbols, spec_.uses_cache),
-      starts_without_gil_(module.starts_without_gil) {
+      starts_without_gil_(module.starts_without_gil),
+      only_computes_(module.only_computes) {
   for (const auto& loop : spec_.fused_loops) loop->uses_cache = spec_.uses_cache;
 
   int word = 0;
@@ -140,8 +141,8 @@ bool Region::Accepts(PyObject* const* registers) const {
   return Read(registers, words.data(), words.data() + word_count_, values.data(), false);
 }
 
-Region::Outcome Region::Run(PyObject** registers, ThreadState& thread, PyObject*& result,
-                            Departure& departure) {
+Region::Outcome Region::RunAndEmpty(PyObject* const* registers, PyObject** emptied,
+                                    ThreadState& thread, PyObject*& result, Departure& departure) {
   const size_t input_count = spec_.inputs.size();
   auto* words =
       static_cast<Word*>(alloca((word_count_ + spec_.input_words + input_count) * sizeof(Word)));
@@ -149,7 +150,9 @@ Region::Outcome Region::Run(PyObject** registers, ThreadState& thread, PyObject*
   auto** values = reinterpret_cast<PyObject**>(inputs + spec_.input_words);
   if (!Read(registers, words, inputs, values, true)) return Outcome::kMismatch;
   for (size_t i = 0; i < input_count; ++i) Py_INCREF(values[i]);
-  for (const Register held : passed_) Py_CLEAR(registers[held]);
+  if (emptied != nullptr) {
+    for (const Register held : passed_) Py_CLEAR(emptied[held]);
+  }
 
   GilState gil;
   Activation activation(spec_, thread, departure, gil);
@@ -170,14 +173,16 @@ bool Region::Enter(Activation& activation, Word* words, const Word* inputs, PyOb
       foreign_targets_[thread.loans != nullptr ? 1 : 0].data(),
       &thread.reentries,
       thread.reentries,
-      &thread.doomed};
+      &thread.doomed,
+      false};
   activation.input_values = values;
   const bool returned = code_.entry()(&activation);
   (spec_.gain > 0 ? thread.native_work : thread.generic_work) +=
       activation.fuel_spent + activation.array_work + kFuel - activation.fuel;
-  if (activation.array_work != 0 || activation.fuel_spent != 0 || activation.witnesses)
+  if (activation.array_work != 0 || activation.fuel_spent != 0 || activation.witnesses) {
     activation.gil.Hold();
-  activation.witnesses = nullptr;
+    activation.witnesses = nullptr;
+  }
   if (thread.doomed != nullptr) {
     activation.gil.Hold();
     FinaliseDoomed();

@@ -22,7 +22,14 @@ class Region {
 
   // Unless the types differ, takes over the registers and runs. Then either `result` or `departure`
   // is filled.
-  Outcome Run(PyObject** registers, ThreadState& thread, PyObject*& result, Departure& departure);
+  Outcome Run(PyObject** registers, ThreadState& thread, PyObject*& result, Departure& departure) {
+    return RunAndEmpty(registers, registers, thread, result, departure);
+  }
+  // The same, for registers that stay the caller's.
+  Outcome RunOnBorrowed(PyObject* const* registers, ThreadState& thread, PyObject*& result,
+                        Departure& departure) {
+    return RunAndEmpty(registers, nullptr, thread, result, departure);
+  }
   bool Accepts(PyObject* const* registers) const;
 
   // The steps of Run, for a caller that has no registers. Only ReadInputs needs the GIL.
@@ -32,6 +39,18 @@ class Region {
   }
   bool Enter(Activation& activation, Word* words, const Word* inputs, PyObject** values);
 
+  // For code that only computes. False if it was abandoned, having changed nothing but `words`.
+  bool EnterBare(Word* words, const Word* inputs) const {
+    NativeContext context{};
+    context.fuel = kFuel;
+    context.words = words;
+    context.inputs = inputs;
+    context.constants = reinterpret_cast<void* const*>(spec_.constants.data());
+    context.is_bare = true;
+    return code_.entry()(&context);
+  }
+
+  [[nodiscard]] bool only_computes() const { return only_computes_; }
   [[nodiscard]] size_t word_count() const { return word_count_; }
   [[nodiscard]] bool starts_without_gil() const { return starts_without_gil_; }
   [[nodiscard]] const RegionSpec& spec() const { return spec_; }
@@ -47,6 +66,8 @@ class Region {
     bool written;
   };
 
+  Outcome RunAndEmpty(PyObject* const* registers, PyObject** emptied, ThreadState& thread,
+                      PyObject*& result, Departure& departure);
   void FindArrays(const interp::ValueType& type, bool is_input, int& word);
   bool Read(PyObject* const* registers, Word* words, Word* inputs, PyObject** values,
             bool commit) const;
@@ -57,6 +78,7 @@ class Region {
   const size_t fingerprint_;
   const MachineCode code_;
   const bool starts_without_gil_;
+  const bool only_computes_;
   size_t word_count_;
   std::vector<Register> passed_;  // The registers that machine code takes over.
   std::vector<EntryArray> arrays_;

@@ -24,6 +24,13 @@ class RealValuedFunction {
     ++stats_.calls;
     if (is_busy_) return CallWhileBusy(thread, arguments, result);
     if (std::exchange(last_thread_, thread) != thread) shortcut_.witnesses.Dismiss();
+    DirectFunction::BareWords words;
+    if (const Word* computed = function_.TryBare(shortcut_, *thread, arguments, words)) {
+      *result = computed->real;
+      ++stats_.native_entries;
+      shortcut_.entries.store(0, std::memory_order_relaxed);
+      return true;
+    }
     is_busy_ = true;
     const bool returned = CallBy(shortcut_, thread, arguments, result);
     is_busy_ = false;
@@ -43,8 +50,8 @@ class RealValuedFunction {
     return CallBy(passing, thread, arguments, result);
   }
 
-  bool CallBy(DirectFunction::Shortcut& shortcut, PyThreadState* thread, const Word* arguments,
-              double* result) {
+  [[gnu::noinline]] bool CallBy(DirectFunction::Shortcut& shortcut, PyThreadState* thread,
+                                const Word* arguments, double* result) {
     const auto receive = [](void* target, const Word* words) {
       *static_cast<double*>(target) = words->real;
     };

@@ -112,10 +112,16 @@ class Handle {
       ~Busy() { flag = false; }
     } const busy{lane.is_busy = true};
     lane.calls.store(lane.calls.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    const bool is_current = lane.function && lane.version == Version();
+    exec::DirectFunction::BareWords words;
+    if (const Word* result =
+            is_current ? lane.function->TryBare(lane.shortcut, *thread.python, arguments, words)
+                       : nullptr) {
+      return receiver(result);
+    }
     exec::DirectCall call(thread.python, arguments, receiver);
-    const DirectOutcome outcome = lane.function && lane.version == Version()
-                                      ? lane.function->TryShortcut(lane.shortcut, call)
-                                      : DirectOutcome::kNotRun;
+    const DirectOutcome outcome =
+        is_current ? lane.function->TryShortcut(lane.shortcut, call) : DirectOutcome::kNotRun;
     if (outcome != DirectOutcome::kReceived) Finish(lane, call, outcome);
   }
 

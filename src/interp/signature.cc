@@ -8,7 +8,10 @@ Signature::Signature(py::handle code) : code_(reinterpret_cast<PyCodeObject*>(co
   const py::tuple variables = code.attr("co_varnames");
   for (int i = 0; i < code_->co_argcount + code_->co_kwonlyargcount; ++i) {
     names_.push_back(variables[i].cast<std::string>());
+    interned_names_.push_back(PyTuple_GET_ITEM(variables.ptr(), i));
   }
+  if (!has_varargs() && !has_kwargs() && code_->co_kwonlyargcount == 0)
+    exact_count_ = names_.size();
 }
 
 std::optional<Binding> Signature::Bind(size_t positional,
@@ -43,24 +46,43 @@ PyObject* Signature::DefaultOf(PyObject* function, size_t parameter) const {
   const auto from_end = code_->co_argcount - static_cast<Py_ssize_t>(parameter);
   if (from_end <= 0) {
     PyObject* defaults = PyFunction_GET_KW_DEFAULTS(function);
-    return defaults != nullptr ? PyDict_GetItemString(defaults, names_[parameter].c_str())
-                               : nullptr;
+    return defaults != nullptr ? PyDict_GetItem(defaults, interned_names_[parameter]) : nullptr;
   }
   PyObject* defaults = PyFunction_GET_DEFAULTS(function);
   if (defaults == nullptr || PyTuple_GET_SIZE(defaults) < from_end) return nullptr;
   return PyTuple_GET_ITEM(defaults, PyTuple_GET_SIZE(defaults) - from_end);
 }
 
+bool Signature::Arrange(PyObject* function, PyObject* const* arguments, size_t positional,
+                        PyObject* keywords, PyObject** locals) const {
+  if (has_varargs() || has_kwargs() || positional > static_cast<size_t>(code_->co_argcount))
+    return false;
+  const size_t keyword_count = keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0;
+  const auto named = [&](size_t parameter) -> PyObject* {
+    if (parameter < static_cast<size_t>(code_->co_posonlyargcount)) return nullptr;
+    for (size_t i = 0; i < keyword_count; ++i) {
+      if (PyTuple_GET_ITEM(keywords, i) == interned_names_[parameter])
+        return arguments[positional + i];
+    }
+    return nullptr;
+  };
+  size_t used = 0;
+  for (size_t i = 0; i < interned_names_.size(); ++i) {
+    PyObject* given = i < positional ? arguments[i] : named(i);
+    used += given != nullptr ? 1 : 0;
+    locals[i] = given != nullptr ? given : DefaultOf(function, i);
+    if (locals[i] == nullptr) return false;
+  }
+  return used == positional + keyword_count;
+}
+
 bool Signature::Fill(PyObject* function, PyObject* const* arguments, size_t positional,
                      PyObject* keywords, PyObject** locals) const {
-  if (keywords == nullptr && !has_varargs() && !has_kwargs()) {
-    if (positional > static_cast<size_t>(code_->co_argcount)) return false;
-    for (size_t i = 0; i < names_.size(); ++i) {
-      locals[i] = Py_XNewRef(i < positional ? arguments[i] : DefaultOf(function, i));
-      if (locals[i] == nullptr) return false;
-    }
+  if (Arrange(function, arguments, positional, keywords, locals)) {
+    for (size_t i = 0; i < names_.size(); ++i) Py_INCREF(locals[i]);
     return true;
   }
+  std::fill_n(locals, names_.size(), nullptr);
   try {
     std::vector<std::string_view> names;
     for (Py_ssize_t i = 0; keywords != nullptr && i < PyTuple_GET_SIZE(keywords); ++i) {

@@ -35,12 +35,21 @@ class Signature {
   bool Fill(PyObject* function, PyObject* const* arguments, size_t positional, PyObject* keywords,
             PyObject** locals) const;
 
+  // Writes borrowed references. False too where Fill would do more: for *args, **kwargs or a
+  // keyword that is not interned.
+  bool Arrange(PyObject* function, PyObject* const* arguments, size_t positional,
+               PyObject* keywords, PyObject** locals) const;
+  // Whether that many positional arguments are the parameters as they stand.
+  [[nodiscard]] bool TakesExactly(size_t positional) const { return positional == exact_count_; }
+
   [[nodiscard]] bool has_varargs() const { return (code_->co_flags & CO_VARARGS) != 0; }
   [[nodiscard]] bool has_kwargs() const { return (code_->co_flags & CO_VARKEYWORDS) != 0; }
 
  private:
   PyCodeObject* code_;
   std::vector<std::string> names_;
+  std::vector<PyObject*> interned_names_;  // The code holds them.
+  size_t exact_count_ = SIZE_MAX;
 };
 
 }  // namespace seamjit::interp

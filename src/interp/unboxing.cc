@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
+#include <utility>
 
 #include "interp/container_layout.h"
 #include "interp/long_digits.h"
@@ -20,12 +21,14 @@ constexpr int kMaxTupleNesting = 3;
 
 PyArrayObject* AsArray(PyObject* object) { return reinterpret_cast<PyArrayObject*>(object); }
 
-bool IsNativeArray(PyObject* object) {
-  if (!PyArray_CheckExact(object)) return false;
-  PyArrayObject* array = AsArray(object);
+bool HasNativeMemory(PyArrayObject* array) {
   return PyArray_NDIM(array) >= 1 && PyArray_NDIM(array) <= kMaxRank && PyArray_ISALIGNED(array) &&
-         (PyArray_FLAGS(array) & kArrayWarnsOnWrite) == 0 &&
-         KindOfDtype(PyArray_DESCR(array)) != kOtherKind;
+         (PyArray_FLAGS(array) & kArrayWarnsOnWrite) == 0;
+}
+
+bool IsNativeArray(PyObject* object) {
+  return PyArray_CheckExact(object) && HasNativeMemory(AsArray(object)) &&
+         KindOfDtype(PyArray_DESCR(AsArray(object))) != kOtherKind;
 }
 
 // Stricter than NumPy's flags, which ignore the strides of axes of length 1.
@@ -345,14 +348,15 @@ bool Unboxer::ReadScalar(Kinds kinds, PyObject* object) {
 }
 
 bool Unboxer::ReadArray(const TypeHead& type, PyObject* object) {
-  if (!IsNativeArray(object)) return false;
+  if (!PyArray_CheckExact(object)) return false;
   PyArrayObject* array = AsArray(object);
   const int rank = type.rank();
-  if (PyArray_NDIM(array) != rank || KindOfDtype(PyArray_DESCR(array)) != type.dtype() ||
+  if (PyArray_NDIM(array) != rank || !HasNativeMemory(array) ||
+      KindOfDtype(PyArray_DESCR(array)) != type.dtype() ||
       (type.writable && !PyArray_ISWRITEABLE(array))) {
     return false;
   }
-  if (!HasPaces(array, type.paces)) return false;
+  if (!type.paces.empty() && !HasPaces(array, type.paces)) return false;
   if (type.layout != Layout::kStrided) {
     if (!HasLayout(array, type.layout)) return false;
   } else if (type.unit_axis != ir::kNone &&
@@ -363,13 +367,13 @@ bool Unboxer::ReadArray(const TypeHead& type, PyObject* object) {
   PutObject(object);
   Put(1);
   (next_++)->pointer = PyArray_DATA(array);
+  Word* header = std::exchange(next_, next_ + (2L * rank));
   for (int axis = 0; axis < rank; ++axis) {
-    if (type.extents[axis] != kAnyExtent && type.extents[axis] != PyArray_DIM(array, axis)) {
-      return false;
-    }
-    Put(PyArray_DIM(array, axis));
+    const int64_t extent = PyArray_DIM(array, axis);
+    if (type.extents[axis] != kAnyExtent && type.extents[axis] != extent) return false;
+    header[axis].integer = extent;
+    header[rank + axis].integer = PyArray_STRIDE(array, axis);
   }
-  for (int axis = 0; axis < rank; ++axis) Put(PyArray_STRIDE(array, axis));
   return true;
 }
 

@@ -26,20 +26,24 @@ struct NativeContext {
   const int64_t* reentries;
   int64_t known_reentries;
   void* const* doomed;  // Points to a null unless an object awaits its finaliser.
+  bool is_bare;  // There is no more to the record, so a safepoint or an exit abandons the run.
 };
 
 // A compiled graph. True if it returned, with its results in the words; false if it exited.
 using NativeFunction = bool (*)(NativeContext*);
 constexpr const char* kEntrySymbol = "seamjit_entry";
 
+// As the number of float arithmetic: it may be regrouped, fused or approximated.
+constexpr int64_t kInexact = 2;
+
 // Machine code calls these symbols, which the runtime supplies:
 //   R    seamjit_rt_<name>(NativeContext*, int64_t number)   for op rt.<name>
 //   void seamjit_release_last(void* object)
 //   bool seamjit_safepoint(NativeContext*, int64_t site, int64_t frees_gil)    false means exit
-//   bool seamjit_after_foreign(NativeContext*, int64_t call, bool returned)    on a throw or
-//   re-entry bool seamjit_spares_check(NativeContext*)                                  in tests
-//   only void seamjit_exit(NativeContext*, int64_t graph, snapshot, blame, releases)
-// An exit first writes its snapshot's values to the words, and then its `releases` objects.
+//   bool seamjit_after_foreign(NativeContext*, int64_t call, bool returned)    throw or re-entry
+//   bool seamjit_spares_check(NativeContext*)                                  in tests only
+//   void seamjit_exit(NativeContext*, int64_t graph, snapshot, blame, releases, ...)
+// An exit passes the words of its snapshot's values, and then its `releases` objects.
 // `blame` is the exit's site times kBlameSiteFactor, plus its reason.
 constexpr int64_t kBlameSiteFactor = 256;
 

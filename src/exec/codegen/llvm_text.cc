@@ -13,6 +13,7 @@
 #include "exec/codegen/value_ops.h"
 #include "exec/codegen/vector_loop.h"
 #include "exec/settings.h"
+#include "interp/frontend.h"
 #include "ir/cfg.h"
 #include "ir/passes/hold_gil.h"
 
@@ -23,6 +24,9 @@ using ir::BlockId;
 using ir::Opcode;
 using ir::Type;
 using ir::ValueId;
+
+// Several seconds' work, even for LLVM's quickest code generator.
+constexpr size_t kMaxTextBytes = size_t{32} << 20U;
 
 // Keeps the integer registers, so that a loop need not give any up for a call it seldom makes.
 constexpr std::string_view kRefuelThunk = R"(
@@ -84,6 +88,25 @@ bool CanBeForcedToExit(const ir::Graph& graph, const ir::Op& op) {
   const ir::Op& tested = graph.ops[op.operands[0]];
   return tested.code != Opcode::kUnbox && !ComesFromHeapWrite(graph, tested) &&
          !ir::HasEffect(tested, ir::kWritesAny & ~ir::Writes(ir::kWords));
+}
+
+bool OnlyComputes(const ir::Graph& graph) {
+  const auto is_repeatable = [&](ValueId id) {
+    const ir::Op& op = graph.ops[id];
+    switch (op.code) {
+      case Opcode::kWord:
+      case Opcode::kGilFree:
+      case Opcode::kSpendFuel:
+      case Opcode::kSafepoint:
+      case Opcode::kKeep:
+        return true;
+      default:
+        return !ir::HasEffect(op, ir::kWritesAny | ir::Reads(ir::kHeap) | ir::kAllocates);
+    }
+  };
+  return std::ranges::all_of(ir::Cfg(graph).order, [&](BlockId block) {
+    return std::ranges::all_of(graph.blocks[block].ops, is_repeatable);
+  });
 }
 
 // Writes one graph as one function.
@@ -394,6 +417,34 @@ class FunctionWriter {
     return block.label;
   }
 
+  // One word each. As stores they would cost LLVM's analyses of memory more than all other code.
+  std::string ExitArguments(const std::vector<ValueId>& values) {
+    std::string arguments;
+    size_t count = 0;
+    for (const ValueId id : values) {
+      const Type type = graph_.ops[id].type;
+      const std::string value = LlvmTypedValue(graph_, id);
+      const auto add = [&](const std::string& instruction) {
+        arguments += ", i64 " + Compute(instruction, " to i64");
+      };
+      if (type == Type::kI128) {
+        add("trunc " + value);
+        add("trunc i128 " + Compute("lshr ", value, ", 64"));
+      } else if (type == Type::kF32) {
+        add("zext i32 " + Compute("bitcast ", value, " to i32"));
+      } else if (type == Type::kF64) {
+        add("bitcast " + value);
+      } else if (type == Type::kBool) {
+        add("zext " + value);
+      } else {
+        arguments += ", " + value;
+      }
+      count += WordsOf(type);
+    }
+    module_.UseWords(count);
+    return arguments;
+  }
+
   void WriteExitBlock(const ExitState& state, const ExitBlock& block) {
     const auto& [snapshot, releases] = state;
     StartBlock(block.label);
@@ -401,12 +452,15 @@ class FunctionWriter {
     std::vector<ValueId> values;
     if (snapshot != ir::kNone) values = graph_.snapshots[snapshot].values;
     values.insert(values.end(), releases.begin(), releases.end());
-    StoreWords(values);
     SaveFuel();
-    if (IsWorker()) return Line("ret i1 false");
-    module_.Declare("void", "seamjit_exit", "ptr, i64, i64, i64, i64");
-    Line("call void @seamjit_exit(ptr %context, i64 ", number_, ", i64 ", snapshot, ", i64 ", blame,
-         ", i64 ", releases.size(), ")");
+    if (IsWorker()) {
+      StoreWords(values);
+      return Line("ret i1 false");
+    }
+    const std::string arguments = ExitArguments(values);
+    module_.Declare("void", "seamjit_exit", "ptr, i64, i64, i64, i64, ...");
+    Line("call void (ptr, i64, i64, i64, i64, ...) @seamjit_exit(ptr %context, i64 ", number_,
+         ", i64 ", snapshot, ", i64 ", blame, ", i64 ", releases.size(), arguments, ")");
     Line("ret i1 false");
   }
 
@@ -434,10 +488,12 @@ LlvmModule EmitLlvm(std::span<const ir::Graph> graphs) {
     text += FunctionWriter(graphs[number], number, module).Write();
   }
   text += module.Text();
+  if (text.size() > kMaxTextBytes) throw interp::Unsupported("it is too large to compile");
   return {.text = std::move(text),
           .word_count = module.word_count(),
           .starts_without_gil = ir::StartsWithoutGil(graphs[0]),
-          .threaded_loops = graphs[0].threaded_loops};
+          .threaded_loops = graphs[0].threaded_loops,
+          .only_computes = settings.checks_until_exit < 0 && OnlyComputes(graphs[0])};
 }
 
 }  // namespace seamjit::exec

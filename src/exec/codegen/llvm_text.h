@@ -13,6 +13,8 @@ struct LlvmModule {
   size_t word_count = 0;  // The most words that any op reads or writes.
   bool starts_without_gil = false;
   std::vector<std::shared_ptr<const ir::ThreadedLoop>> threaded_loops = {};
+  // It changes nothing and calls no runtime, so a run can be abandoned and started again.
+  bool only_computes = false;
 };
 
 // The module's entry point runs graphs[0].

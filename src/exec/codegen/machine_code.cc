@@ -29,6 +29,10 @@ using py::literals::operator""_a;
 constexpr int kSpeedLevel = 2;
 constexpr int kCodegenLevel = 2;
 
+// LLVM's time grows faster than its input, so a large text gets less of it.
+constexpr size_t kMaxBytesForAllPasses = size_t{512} << 10U;
+constexpr size_t kMaxBytesForGoodRegisters = size_t{2} << 20U;
+
 // Short addressing makes constants and calls cheaper. It needs a region's code and data to lie
 // close together, which llvmlite's own memory manager sees to.
 #ifdef __x86_64__
@@ -119,7 +123,14 @@ void Optimise(const Llvm& llvm, const py::object& module, MachineCode::Passes wa
   const bool wants_all = wanted == MachineCode::Passes::kAll;
   const py::object passes = wants_all ? builder.attr("getModulePassManager")()
                                       : llvm.binding.attr("create_new_module_pass_manager")();
-  if (!wants_all) passes.attr("add_sroa_pass")();
+  if (wanted == MachineCode::Passes::kLinear) {
+    for (const char* add : {"add_always_inliner_pass", "add_sroa_pass",
+                            "add_instruction_combine_pass", "add_simplify_cfg_pass"}) {
+      passes.attr(add)();
+    }
+  } else if (!wants_all) {
+    passes.attr("add_sroa_pass")();
+  }
   passes.attr("run")(module, builder);
   // llvmlite's close() never reaches this method, which leaks the whole pipeline.
   llvm.binding.attr("NewPassManager").attr("_dispose")(passes);
@@ -134,7 +145,9 @@ py::object WithOptimisedModule(const Llvm& llvm, const std::string& text,
   const py::object module =
       llvm.binding.attr("parse_assembly")(text, llvm.binding.attr("create_context")());
   try {
-    Optimise(llvm, module, passes);
+    const bool is_large =
+        passes == MachineCode::Passes::kAll && text.size() > kMaxBytesForAllPasses;
+    Optimise(llvm, module, is_large ? MachineCode::Passes::kLinear : passes);
     return use(module);
   } catch (...) {
     // Left in a traceback's cycle, the module could be freed after its context.
@@ -169,9 +182,9 @@ py::object ObjectCode(const Llvm& llvm, const std::string& text, bool uses_cache
           : py::object();
   py::object code = key ? llvm.cache.attr("load")(key) : py::none();
   if (!code.is_none()) return code;
-  code = WithOptimisedModule(
-      llvm, text, passes,
-      (settings.optimises ? llvm.machine : llvm.quick_machine).attr("emit_object"));
+  const bool is_quick = !settings.optimises || text.size() > kMaxBytesForGoodRegisters;
+  code = WithOptimisedModule(llvm, text, passes,
+                             (is_quick ? llvm.quick_machine : llvm.machine).attr("emit_object"));
   if (key) llvm.cache.attr("store")(key, code);
   return code;
 }

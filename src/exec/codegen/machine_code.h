@@ -18,7 +18,7 @@ struct Symbol {
 class MachineCode {
  public:
   // Text that is in vectors already only needs its variables put in registers.
-  enum class Passes : uint8_t { kAll, kRegistersOnly };
+  enum class Passes : uint8_t { kAll, kLinear, kRegistersOnly };
 
   // `symbols` are those that the process does not export. A name always has the same address.
   MachineCode(const std::string& llvm_text, std::span<const Symbol> symbols, bool uses_cache,

@@ -59,6 +59,12 @@ std::string ModuleParts::Text() {
   const std::string flag = Node("i32 7, !\"RtLibUseGOT\", i32 1");
   std::string text;
   for (const auto& [name, function] : functions_) text += function + "\n";
+  if (!kept_.empty()) {
+    std::string names;
+    for (const std::string& name : kept_) names += Concat(names.empty() ? "" : ", ", "ptr @", name);
+    text += Concat("@llvm.compiler.used = appending global [", kept_.size(), " x ptr] [", names,
+                   "], section \"llvm.metadata\"\n");
+  }
   text += Concat("\n!llvm.module.flags = !{", flag, "}\n");
   for (const auto& [fields, number] : nodes_) text += Concat("!", number, " = !{", fields, "}\n");
   return text;

@@ -20,6 +20,8 @@ class ModuleParts {
                std::string_view attributes = "");
   // Adds a whole function, once.
   void Define(std::string_view name, std::string_view text);
+  // Keeps a declaration that only a late pass of LLVM's will call.
+  void KeepUnused(const std::string& name) { kept_.insert(name); }
   void UseWords(size_t count) { word_count_ = std::max(word_count_, count); }
 
   // Each of these is a suffix for an instruction.
@@ -39,6 +41,7 @@ class ModuleParts {
 
   std::map<std::string, std::string, std::less<>> functions_;
   std::map<std::string, size_t> nodes_;
+  std::set<std::string> kept_;
   size_t word_count_ = 0;
 };
 

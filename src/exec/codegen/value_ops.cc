@@ -7,6 +7,7 @@
 #include "exec/codegen/abi.h"
 #include "exec/codegen/heap_text.h"
 #include "exec/codegen/llvm_syntax.h"
+#include "exec/fusion/vector_math.h"
 
 namespace seamjit::exec {
 namespace {
@@ -60,6 +61,9 @@ constexpr Row kPatterns[] = {
     {Opcode::kKeep,          ""},
 };
 // clang-format on
+
+// Never nnan or ninf, which would let LLVM remove the program's own tests.
+constexpr std::string_view kInexactFlags = "reassoc contract arcp nsz ";
 
 std::string Cast(std::string_view value, const Scalar& from, const Scalar& to) {
   return Concat(CastInstruction(from, to), " ", from.llvm, " ", value, " to ", to.llvm);
@@ -138,7 +142,13 @@ ValueOps::ValueOps(const ir::Graph& graph, size_t graph_number, ModuleParts& mod
 std::string ValueOps::Emit(ir::ValueId id) { return Expand(Pattern(graph_.ops[id]), id); }
 
 std::string ValueOps::Pattern(const ir::Op& op) {
-  if (const auto pattern = PlainPattern(op.code)) return std::string(*pattern);
+  if (const auto plain = PlainPattern(op.code)) {
+    std::string pattern(*plain);
+    if (op.code >= Opcode::kFloatAdd && op.code <= Opcode::kFloatDiv && op.number == kInexact) {
+      pattern.insert(pattern.find("$t"), kInexactFlags);
+    }
+    return pattern;
+  }
   switch (op.code) {
     case Opcode::kIntAddChecked:
       return Checked(op, "sadd");
@@ -157,7 +167,7 @@ std::string ValueOps::Pattern(const ir::Op& op) {
     case Opcode::kFloatIntrinsic:
       return Call(op, Concat("llvm.", op.text, ".f", BitWidth(op.type)), "");
     case Opcode::kCallMath:
-      return Call(op, op.text, kMathAttributes);
+      return CallMath(op);
     case Opcode::kArrayLoad:
       return Load(op, "$0", AliasSet(op));
     case Opcode::kArrayStore:
@@ -235,6 +245,21 @@ std::string ValueOps::Call(const ir::Op& op, std::string_view name, std::string_
   module_.Declare(LlvmResultType(op.type), name, parameters, attributes);
   return Concat(op.type == Type::kVoid ? "call " : "$r = call ", LlvmResultType(op.type), " @",
                 QuickForm(module_, std::string(name)), "(", arguments, ")");
+}
+
+std::string ValueOps::CallMath(const ir::Op& op) {
+  const auto form = fusion::VectorFormOf(op.text);
+  // Only under its other name may a function be replaced.
+  if (!form || form->scalar != op.text)
+    return Call(op, op.text, kMathAttributes);
+  const std::string vector = Concat("<", form->lanes, " x ", LlvmType(op.type), ">");
+  const bool is_binary = op.operands.size() == 2;
+  module_.Declare(vector, form->vector, is_binary ? Concat(vector, ", ", vector) : vector,
+                  "willreturn memory(none)");
+  module_.KeepUnused(form->vector);
+  return Concat(Call(op, form->scalar, "willreturn speculatable memory(none)"),
+                R"( "vector-function-abi-variant"="_ZGV_LLVM_N)", form->lanes,
+                is_binary ? "vv_" : "v_", form->scalar, "(", form->vector, ")\"");
 }
 
 std::string ValueOps::Store(const ir::Op& op) {

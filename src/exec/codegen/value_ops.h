@@ -46,6 +46,7 @@ class ValueOps {
   std::string IsFinite(ir::Type type);
   std::string Call(const ir::Op& op, std::string_view name, std::string_view attributes,
                    bool takes_context = false);
+  std::string CallMath(const ir::Op& op);
   std::string Store(const ir::Op& op);
   std::string HeapLoad(const ir::Op& op);
 

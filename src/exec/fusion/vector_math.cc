@@ -33,6 +33,12 @@ std::string SymbolName(const MathFunction& function, Kind dtype) {
                 dtype == interp::kFloat32 ? "f" : "");
 }
 
+constexpr const char* kScalarPrefix = "seamjit_scalar_";
+
+std::string ScalarName(const MathFunction& function, Kind dtype) {
+  return Concat(function.name, dtype == interp::kFloat32 ? "f" : "");
+}
+
 std::vector<Symbol> LoadSymbols() {
   std::vector<Symbol> symbols = {InnerLoopSymbol()};
   void* library = dlopen("libmvec.so.1", RTLD_NOW | RTLD_LOCAL);
@@ -40,8 +46,10 @@ std::vector<Symbol> LoadSymbols() {
     for (const Kind dtype : {interp::kFloat32, interp::kFloat64}) {
       const std::string name = SymbolName(function, dtype);
       void* address = library != nullptr ? dlsym(library, name.c_str()) : nullptr;
-      if (address != nullptr && (dtype == interp::kFloat64 || function.suits_float32))
-        symbols.push_back({name, address});
+      if (address == nullptr || (dtype != interp::kFloat64 && !function.suits_float32)) continue;
+      symbols.push_back({name, address});
+      const std::string scalar = ScalarName(function, dtype);
+      symbols.push_back({kScalarPrefix + scalar, dlsym(RTLD_DEFAULT, scalar.c_str())});
     }
   }
   return symbols;
@@ -85,6 +93,25 @@ Vector CallByRegister(VectorWriter& writer, const std::string& name,
 std::span<const Symbol> VectorMathSymbols() {
   static const std::vector<Symbol> symbols = LoadSymbols();
   return symbols;
+}
+
+const char* LibmNameOf(const std::string& ufunc) {
+  const auto* function = std::ranges::find(kMathFunctions, ufunc, &MathFunction::ufunc);
+  return function != std::end(kMathFunctions) ? function->name : nullptr;
+}
+
+std::optional<VectorForm> VectorFormOf(const std::string& libm_name) {
+  for (const MathFunction& function : kMathFunctions) {
+    for (const Kind dtype : {interp::kFloat32, interp::kFloat64}) {
+      const std::string name = ScalarName(function, dtype);
+      if ((name != libm_name && kScalarPrefix + name != libm_name) ||
+          !HasVectorMath(function.ufunc, dtype))
+        continue;
+      return VectorForm{kScalarPrefix + name, SymbolName(function, dtype),
+                        RegisterBytes() / InfoOf(dtype).size};
+    }
+  }
+  return std::nullopt;
 }
 
 bool HasVectorMath(const std::string& ufunc, Kind dtype) { return !Find(ufunc, dtype).empty(); }

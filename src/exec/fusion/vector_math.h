@@ -2,6 +2,7 @@
 // function, wherever it lies in the array, so equal inputs give equal results.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "exec/codegen/machine_code.h"
@@ -13,5 +14,16 @@ namespace seamjit::exec::fusion {
 bool HasVectorMath(const std::string& ufunc, Kind dtype);
 Vector CallVectorMath(VectorWriter& writer, const std::string& ufunc, std::vector<Vector> operands);
 std::span<const Symbol> VectorMathSymbols();
+
+// Null unless libm and libmvec have the ufunc.
+const char* LibmNameOf(const std::string& ufunc);
+
+// What lets LLVM's vectoriser replace the calls of one of libm's functions.
+struct VectorForm {
+  std::string scalar;  // Another name for it, since LLVM rewrites calls of those that it knows.
+  std::string vector;
+  int lanes;
+};
+std::optional<VectorForm> VectorFormOf(const std::string& libm_name);
 
 }  // namespace seamjit::exec::fusion

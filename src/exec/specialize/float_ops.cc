@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "exec/codegen/machine_code.h"
+#include "exec/fusion/vector_math.h"
 #include "exec/specialize/assumptions.h"
 #include "interp/error_state.h"
 #include "ir/passes/expand_powers.h"
@@ -16,6 +17,14 @@ constexpr bool kPowIsNearlyExact = true;
 #else
 constexpr bool kPowIsNearlyExact = false;
 #endif
+constexpr int kMaxInexactPower = 16;
+
+Id InexactPower(Tracer& t, Id base, unsigned exponent) {
+  if (exponent == 1) return base;
+  const Id half = InexactPower(t, base, exponent / 2);
+  const Id even = t.Emit(Opcode::kFloatMul, {half, half}, Type::kVoid, kInexact);
+  return exponent % 2 == 0 ? even : t.Emit(Opcode::kFloatMul, {even, base}, Type::kVoid, kInexact);
+}
 
 void Defer(Tracer& t, Id result, const Ids& survivors) {
   std::erase_if(t.state.unchecked, [&](Id id) { return std::ranges::count(survivors, id) != 0; });
@@ -26,7 +35,24 @@ bool ChecksEachOp(Tracer& t) { return t.frame().unit->sees_non_finite; }
 
 }  // namespace
 
+bool AllowsInexact(Tracer& t) { return t.frame().unit->program.fastmath; }
+
+Id InexactMath(Tracer& t, const std::string& name, Ids operands) {
+  if (std::ranges::count(t.spec.symbols, fusion::VectorMathSymbols().back().name, &Symbol::name) ==
+      0) {
+    std::ranges::copy(fusion::VectorMathSymbols(), std::back_inserter(t.spec.symbols));
+  }
+  const Type type = t.TypeOf(operands[0]);
+  const std::string exact = type == Type::kF32 ? name + "f" : name;
+  const auto form = fusion::VectorFormOf(exact);
+  return t.Emit(Opcode::kCallMath, std::move(operands), type, 0, form ? form->scalar : exact);
+}
+
 Id Power(Tracer& t, Id base, Id exponent) {
+  const double known = t.KnownFloat(exponent).value_or(0);
+  if (AllowsInexact(t) && known == std::floor(known) && known >= 2 && known <= kMaxInexactPower) {
+    return InexactPower(t, base, static_cast<unsigned>(known));
+  }
   const Id power = t.CallMath("pow", {base, exponent});
   if (t.KnownFloat(exponent) && t.TypeOf(base) == Type::kF64 && kPowIsNearlyExact && HostHasFma()) {
     t.graph.ops[power].number = ir::kNearlyExactPower;
@@ -85,7 +111,7 @@ void ExpectFinite(Tracer& t, Id result, Id a, Id b, const Ids& survivors) {
 }
 
 Id FloatBinary(Tracer& t, const std::string& op, Id a, Id b, Rules rules) {
-  const bool may_warn = rules.numpy && !AssumeIgnored(t, kAllFloatErrors);
+  const bool may_warn = rules.numpy && !AllowsInexact(t) && !AssumeIgnored(t, kAllFloatErrors);
   const auto require_divisor = [&] {
     if (t.KnownFloat(b).value_or(0) != 0) return;
     t.Guard(CompareFloats(t, "!=", b, t.Zero(t.TypeOf(b))), Reason::kDomain);
@@ -107,7 +133,7 @@ Id FloatBinary(Tracer& t, const std::string& op, Id a, Id b, Rules rules) {
                                                       {"*", Opcode::kFloatMul},
                                                       {"/", Opcode::kFloatDiv}};
   if (op == "/" && rules.python && (!may_warn || ChecksEachOp(t))) require_divisor();
-  const Id result = t.Emit(codes.at(op), {a, b});
+  const Id result = t.Emit(codes.at(op), {a, b}, Type::kVoid, AllowsInexact(t) ? kInexact : 0);
   if (may_warn) ExpectFinite(t, result, a, b, op == "/" ? Ids{a} : Ids{a, b});
   return result;
 }

@@ -17,4 +17,9 @@ void RequireFinite(Tracer& t, Id result, const Ids& survivors = {});
 Id FloatFloorDivision(Tracer& t, const std::string& op, Id a, Id b);
 Id Power(Tracer& t, Id base, Id exponent);
 
+// Whether the user asked for fastmath, which also gives up NumPy's warnings about scalars.
+bool AllowsInexact(Tracer& t);
+// A call of libm's function, or in a vectorised loop of libmvec's.
+Id InexactMath(Tracer& t, const std::string& name, Ids operands);
+
 }  // namespace seamjit::exec::specialize

@@ -1,5 +1,7 @@
 #include "exec/specialize/ufuncs.h"
 
+#include "exec/fusion/vector_math.h"
+
 #include "exec/fusion/inner_loops.h"
 #include "exec/runtime/special_errors.h"
 #include "exec/specialize/array_math.h"
@@ -39,8 +41,12 @@ Ref InlineOnFloats(Tracer& t, const std::string& name, const Refs& operands,
   if (name == "square") return MakeScalar(t, dtype, FloatBinary(t, "*", x, x, {.numpy = true}));
   if (name == "sqrt" || name == "floor" || name == "ceil" || name == "trunc" || name == "rint") {
     const Id result = t.Intrinsic(name.c_str(), {x});
-    ExpectFinite(t, result, x, x, {x});
+    if (!AllowsInexact(t)) ExpectFinite(t, result, x, x, {x});
     return MakeScalar(t, dtype, result);
+  }
+  if (const char* function = AllowsInexact(t) ? fusion::LibmNameOf(name) : nullptr) {
+    return MakeScalar(t, dtype,
+                      InexactMath(t, function, operands.size() == 1 ? Ids{x} : Ids{x, y}));
   }
   if (name != "minimum" && name != "maximum") return run_loop();
   // Which zero or NaN wins depends on NumPy's build.
