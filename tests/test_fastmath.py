@@ -23,6 +23,13 @@ def partition(a, b):
     return total
 
 
+def waves(a, b):
+    total = 0.0
+    for i in range(len(a)):
+        total += math.exp(a[i]) * math.log(b[i])
+    return total
+
+
 def count_gaps(a):
     count = 0
     for x in a:
@@ -35,7 +42,7 @@ def ratio(x, y):
     return math.sqrt(x) / y + x % y
 
 
-@pytest.mark.parametrize("function", [dot, partition])
+@pytest.mark.parametrize("function", [dot, partition, waves])
 @pytest.mark.parametrize("dtype, rtol", [(np.float64, 1e-12), (np.float32, 1e-4)])
 def test_sums_vectorise(function, dtype, rtol):
     a, b = (1 + np.random.default_rng(0).random((2, 1003))).astype(dtype)
@@ -61,3 +68,11 @@ def test_exceptions_stay(x, y):
     f = jit(fastmath=True)(ratio)
     assert_native(f, 4.0, 2.0)
     assert_agrees(f, x, y)
+
+
+@pytest.mark.parametrize("x, y", [(1e4, 1.0), (1.0, -1.0)])
+def test_vector_math_still_raises(x, y):
+    f, a, b = jit(fastmath=True)(waves), np.ones(200), np.ones(200)
+    assert_native(f, a, b)
+    a[77], b[77] = x, y
+    assert_agrees(f, a, b)

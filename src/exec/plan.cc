@@ -1,6 +1,7 @@
 #include "exec/plan.h"
 
 #include <algorithm>
+#include <set>
 
 #include "ir/cases.h"
 
@@ -95,19 +96,28 @@ void Plan::PlanBlock(ir::BlockId block) {
   }
 }
 
+// One walk serves the whole block, which may be thousands of lines long.
 const std::vector<bool>& Plan::LiveAt(Position at) const {
   std::vector<std::vector<bool>>& by_step = live_registers_[at.block];
-  by_step.resize(blocks[at.block].steps.size());
-  std::vector<bool>& registers = by_step[at.index];
-  if (registers.empty()) {
-    const ir::LiveSet live = liveness_.Before(at.block, at.index);
-    registers.assign(live.begin() + static_cast<ptrdiff_t>(graph.ops.size()), live.end());
-    registers.resize(register_count);
-    for (size_t value = 0; value < graph.ops.size(); ++value) {
-      if (live[value]) registers[register_of[value]] = true;
-    }
+  if (!by_step.empty()) return by_step[at.index];
+  const std::vector<ir::ValueId>& ops = graph.blocks[at.block].ops;
+  const auto value_count = static_cast<ir::ValueId>(graph.ops.size());
+  ir::LiveSet live = liveness_.Out(at.block);
+  std::set<ir::ValueId> values;
+  for (ir::ValueId value = 0; value < value_count; ++value) {
+    if (live[value]) values.insert(value);
   }
-  return registers;
+  by_step.resize(ops.size());
+  for (size_t index = ops.size(); index-- > 0;) {
+    liveness_.StepBack(at.block, ops[index], live);
+    values.erase(ops[index]);
+    graph.ForEachUse(graph.ops[ops[index]], [&](ir::ValueId used) { values.insert(used); });
+    std::vector<bool>& registers = by_step[index];
+    registers.assign(live.begin() + value_count, live.end());
+    registers.resize(register_count);
+    for (const ir::ValueId value : values) registers[register_of[value]] = true;
+  }
+  return by_step[at.index];
 }
 
 }  // namespace seamjit::exec

@@ -1,6 +1,9 @@
 // Costs are in simple instructions, of which a CPU runs about three in a cycle.
 #include "exec/codegen/lane_costs.h"
 
+#include "exec/codegen/abi.h"
+#include "exec/fusion/vector_math.h"
+
 #include <algorithm>
 
 #include "exec/fusion/vector_writer.h"
@@ -102,9 +105,16 @@ bool DefeatsLlvm(const LanePlan& plan) {
   for (ValueId id = 0; id < plan.loop.size(); ++id) {
     const ir::Op& op = plan.loop[id];
     if (ir::HasEffect(op, ir::kExits)) return true;
-    if (id < plan.loop.param_count() && ir::IsFloat(op.type)) return true;
+    if (id >= plan.loop.param_count() || !ir::IsFloat(op.type)) continue;
+    const ir::Op& next = plan.loop[plan.loop.next[id]];
+    if (next.code == Opcode::kParam || next.number != kInexact) return true;
   }
   return false;
+}
+
+int LanesOfVectorForm(const ir::Op& call) {
+  const auto form = fusion::VectorFormOf(call.text);
+  return form && form->scalar == call.text ? form->lanes : 0;
 }
 
 double GainOf(const LanePlan& plan, int lanes, double& scalar) {
@@ -136,6 +146,8 @@ double GainOf(const LanePlan& plan, int lanes, double& scalar) {
         // In an inner loop, the load waits for the previous pass to give its mask.
         cost.each_lane = op.code == Opcode::kArrayStore || inner != nullptr ? 2 : 0.5;
       }
+    } else if (op.code == Opcode::kCallMath && LanesOfVectorForm(op) == lanes) {
+      cost = {cost.scalar, cost.scalar};
     } else if (op.code == Opcode::kCallMath && loop.IsMasked(op)) {
       // Only the lanes that need it make the call.
       cost = op.number != 0 ? LaneCost{2, 3, 1} : LaneCost{22, 16, 16};

@@ -1,5 +1,7 @@
 #include "exec/codegen/lane_values.h"
 
+#include "exec/fusion/vector_math.h"
+
 #include <algorithm>
 #include <tuple>
 #include <utility>
@@ -242,6 +244,14 @@ std::string LaneValues::Call(ValueId id) {
   const std::string all = text_.Compute("zext ", bits, " ", Bits(vectors.back()), " to i64");
   vectors.pop_back();
   const std::string type = TypeOf(op.type);
+  const auto form = fusion::VectorFormOf(op.text);
+  if (form && form->scalar == op.text && form->lanes == plan_.lanes) {
+    const bool is_binary = vectors.size() == 2;
+    context_.module.Declare(type, form->vector, is_binary ? Concat(type, ", ", type) : type,
+                            "willreturn memory(none)");
+    return text_.Compute("call ", type, " @", form->vector, "(", type, " ", vectors[0],
+                         is_binary ? Concat(", ", type, " ", vectors[1]) : "", ")");
+  }
   const std::string before = text_.label;
   const std::string name = text_.NewName();
   text_.Line("br i1 ", text_.Compute("icmp eq i64 ", all, ", 0"), ", label %", name,

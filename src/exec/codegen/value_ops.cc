@@ -250,8 +250,7 @@ std::string ValueOps::Call(const ir::Op& op, std::string_view name, std::string_
 std::string ValueOps::CallMath(const ir::Op& op) {
   const auto form = fusion::VectorFormOf(op.text);
   // Only under its other name may a function be replaced.
-  if (!form || form->scalar != op.text)
-    return Call(op, op.text, kMathAttributes);
+  if (!form || form->scalar != op.text) return Call(op, op.text, kMathAttributes);
   const std::string vector = Concat("<", form->lanes, " x ", LlvmType(op.type), ">");
   const bool is_binary = op.operands.size() == 2;
   module_.Declare(vector, form->vector, is_binary ? Concat(vector, ", ", vector) : vector,

@@ -34,8 +34,9 @@ Ref Checked(Tracer& t, Id result, const Ids& operands, const Ids& survivors = {}
 }
 
 Lowering FromLibm(const std::string& name, size_t count) {
-  return OfDoubles(count,
-                   [name](Tracer& t, const Ids& x) { return Checked(t, t.CallMath(name, x), x); });
+  return OfDoubles(count, [name](Tracer& t, const Ids& x) {
+    return Checked(t, AllowsInexact(t) ? InexactMath(t, name, x) : t.CallMath(name, x), x);
+  });
 }
 
 Lowering Scaled(double factor) {
