@@ -202,3 +202,38 @@ def test_sums_that_become_float32(start):
     assert_native(jitted, xs, 0.7)
     for size in (0, 2, 3, 40):
         assert_agrees(jitted, xs[:size], start)
+
+
+def row_sums(rows, weights, out):
+    for i in range(len(rows)):
+        out[i] += 1
+        total = squares = 0.0
+        for k in range(len(weights)):
+            total += rows[i, k] * weights[k]
+            squares -= rows[i, k] * rows[i, k]
+        out[i] += total < squares
+
+
+@pytest.mark.parametrize("odd", [1e308, math.inf, math.nan])
+def test_a_sum_checked_after_its_loop_warns_as_it_should(odd):
+    jitted = seamjit.jit(row_sums)
+    rows, weights = np.ones((9, 20)), np.full(20, 2.0)
+    assert_native(jitted, rows, weights, np.zeros(9))
+    rows[4, 7], rows[4, 11] = odd, -odd
+    for _ in range(3):
+        assert_agrees(jitted, rows, weights, np.zeros(9))
+
+
+def widest_total(xs):
+    a = b = widest = 0.0
+    for x in xs:
+        a += x
+        b += x
+        widest = max(widest, a + b)
+    return widest
+
+
+def test_two_finite_sums_may_overflow_together():
+    jitted = seamjit.jit(widest_total)
+    assert_native(jitted, np.ones(3))
+    assert_agrees(jitted, np.array([1, 1e308, -1e308]))

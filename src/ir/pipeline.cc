@@ -24,6 +24,7 @@
 #include "ir/passes/remove_dead.h"
 #include "ir/passes/share_values.h"
 #include "ir/passes/simplify.h"
+#include "ir/passes/sink_guards.h"
 #include "ir/passes/thin_safepoints.h"
 #include "ir/passes/thread_loops.h"
 #include "ir/verifier.h"
@@ -68,6 +69,8 @@ constexpr auto kPipeline = std::to_array<Pass>({
     {"expand-powers", Level::kSpecialised, ExpandPowers},
     {"carry-stores", Level::kSpecialised, CarryStores},
     {"narrow-params", Level::kSpecialised, NarrowParams},
+    // After narrow-params, which makes a float32 sum a parameter.
+    {"sink-guards", Level::kSpecialised, SinkGuards},
     {"reduce-divisions", Level::kSpecialised, ReduceDivisions},
     // Before thin-safepoints, whose second way round is meant to become an outer loop.
     {"join-latches", Level::kSpecialised, JoinLatches},

@@ -5,6 +5,7 @@
 
 #include "exec/specialize/objects.h"
 #include "exec/specialize/pending.h"
+#include "ir/passes/sink_guards.h"
 
 namespace seamjit::exec::specialize {
 namespace {
@@ -151,7 +152,8 @@ void Tracer::GuardAfterOp(const Ref& result, Id condition) {
 Id Tracer::TakeUncheckedSum(Type type) {
   Id sum = kNone;
   for (const Id value : state.unchecked) {
-    if (TypeOf(value) == type) sum = sum == kNone ? value : Emit(Opcode::kFloatAdd, {sum, value});
+    if (TypeOf(value) != type) continue;
+    sum = sum == kNone ? value : Emit(Opcode::kFloatAdd, {sum, value}, type, 0, ir::kGathers);
   }
   std::erase_if(state.unchecked, [&](Id value) { return TypeOf(value) == type; });
   return sum;

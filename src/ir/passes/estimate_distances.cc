@@ -7,6 +7,7 @@
 
 #include "ir/cfg.h"
 #include "ir/passes/expand_powers.h"
+#include "ir/passes/sink_guards.h"
 #include "ir/splicer.h"
 
 namespace seamjit::ir {
@@ -79,8 +80,7 @@ class DistanceEstimator {
 
   // Whether `id` is part of a test of finiteness, which is free to fail when it need not.
   [[nodiscard]] bool OnlyTestsFiniteness(ValueId id) const {
-    for (; users_[id].size() == 1 && graph_.ops[id].code == Opcode::kFloatAdd; id = users_[id][0]) {
-    }
+    while (users_[id].size() == 1 && graph_.ops[id].text == kGathers) id = users_[id][0];
     return graph_.ops[id].code == Opcode::kFloatIsFinite &&
            std::ranges::all_of(users_[id], [&](ValueId user) {
              const Op& guard = graph_.ops[user];
