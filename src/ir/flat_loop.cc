@@ -253,7 +253,9 @@ class Flattener {
     in_rare_arm_ =
         fork.code == Opcode::kSwitch && fork.number != 0 && fork.arms[fork.number - 1].target == id;
 
+    flat_.shares.resize(flat_.size(), 1);
     for (size_t i = 0; i + 1 < block.ops.size(); ++i) CopyOp(block.ops[i], mask);
+    flat_.shares.resize(flat_.size(), ShareOf(mask));
     const Op& branch = graph_.Terminator(id);
     const bool forks = branch.arms.size() == 2 && IsUsual(id, 0) && IsUsual(id, 1);
     const bool is_counted = id == header_ || id == lockstep_header_;
@@ -329,6 +331,12 @@ class Flattener {
       if (is_new) flat_.body.Add(std::move(copy));
       copies_[id] = known->second;
     }
+  }
+
+  [[nodiscard]] double ShareOf(ValueId mask) const {
+    double share = 1;
+    for (; forks_.contains(mask); mask = forks_.at(mask).mask) share /= 2;
+    return share;
   }
 
   [[nodiscard]] bool Implies(ValueId mask, ValueId wider) const {

@@ -46,6 +46,7 @@ struct FlatLoop {
   // Another pass follows while this parameter, which grows by 1, is less than the bound.
   ValueId counter = kNone;
   ValueId bound = kNone;
+  std::vector<double> shares;  // By op, of the first few: a guess at how many passes reach it.
   std::vector<InnerLoop> inner;
   std::vector<ValueId> assumed;  // Conditions on inputs, without which the body is wrong.
   int branches = 0;              // How many became masks,

@@ -5,6 +5,7 @@
 #include "exec/fusion/vector_math.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "exec/fusion/vector_writer.h"
 
@@ -150,11 +151,11 @@ double GainOf(const LanePlan& plan, int lanes, double& scalar) {
       cost = {cost.scalar, cost.scalar};
     } else if (op.code == Opcode::kCallMath && loop.IsMasked(op)) {
       // Only the lanes that need it make the call.
-      cost = op.number != 0 ? LaneCost{2, 3, 1} : LaneCost{22, 16, 16};
+      cost = op.number != 0 ? LaneCost{4, 3, 1} : LaneCost{48, 12, 16};
     } else if (ir::HasEffect(op, ir::kExits) && op.code != Opcode::kGuard) {
       cost = {cost.scalar + 1, cost.vector + 3};
     }
-    scalar += cost.scalar * trips;
+    scalar += cost.scalar * trips * (std::cmp_less(id, loop.shares.size()) ? loop.shares[id] : 1);
     if (shape.form == LaneShape::kSerial) {
       cost = {0, 0, cost.scalar + (op.code == Opcode::kSelect ? 3 : 1)};
       chains += op.code == Opcode::kParam ? 1 : 0;
@@ -187,7 +188,9 @@ bool HasLaneForm(const ir::Graph& graph, const ir::Op& op) {
 }
 
 int BestLaneCount(const LanePlan& plan) {
-  if (!DefeatsLlvm(plan)) return 1;
+  // LLVM unrolls a loop that is known to be short.
+  const int64_t bound = plan.loop.body.IntegerOf(plan.loop.bound).value_or(INT64_MAX);
+  if (!DefeatsLlvm(plan) || static_cast<double>(bound) < kUsualTrips) return 1;
   const int lanes = fusion::RegisterBytes() / 8;
   const auto has = [&](Type type) {
     return std::ranges::count(plan.loop.body.ops, type, &ir::Op::type) != 0;

@@ -10,7 +10,9 @@ namespace {
 
 constexpr int kSiftedPasses = 64;
 // How long the scalar loop runs alone after a window in which most passes had work.
-constexpr int kUnsiftedPasses = 512;
+constexpr int kUnsiftedPasses = 256;
+// It gets this many more such turns, each of which ends with the loop at the latest.
+constexpr int kUnsiftedTurns = 15;
 
 }  // namespace
 
@@ -24,7 +26,10 @@ std::vector<std::string> VectorLoop::WriteSifting() {
   };
   const std::string base = text_.Variable("i64");
   const std::string bits = text_.Variable("i64");
-  text_.variables += Concat("  store i64 0, ptr ", base, "\n  store i64 0, ptr ", bits, "\n");
+  const std::string turns = text_.Variable("i64");
+  for (const std::string& variable : {base, bits, turns}) {
+    text_.variables += Concat("  store i64 0, ptr ", variable, "\n");
+  }
   module_.Declare("i64", "llvm.cttz.i64", "i64, i1");
   module_.Declare("i64", "llvm.ctpop.i64", "i64");
   module_.Declare("i64", "llvm.umin.i64", "i64, i64");
@@ -34,7 +39,11 @@ std::vector<std::string> VectorLoop::WriteSifting() {
   LaneValues first(Context(), given, "");
   const std::string bound = first.Lane(loop.bound, 0);
   const std::string offset = text_.Compute("sub i64 ", counter, ", ", read(base));
-  Branch(text_.Compute("icmp ult i64 ", offset, ", ", read(window_)), "skip", "count");
+  Branch(text_.Compute("icmp ult i64 ", offset, ", ", read(window_)), "skip", "new");
+
+  text_.Start(Name("new"));
+  const std::string turns_left = text_.Compute("sub i64 ", read(turns), ", 1");
+  Branch(text_.Compute("icmp slt i64 ", turns_left, ", 0"), "count", "crowded");
 
   text_.Start(Name("count"));
   write(window_, 0);
@@ -69,6 +78,8 @@ std::vector<std::string> VectorLoop::WriteSifting() {
   Branch(text_.Compute("icmp ult i64 ", twice, ", ", read(window_)), "skip", "crowded");
 
   text_.Start(Name("crowded"));
+  write(turns, text_.Compute("phi i64", From(turns_left, "new"), ",",
+                             From(Concat(kUnsiftedTurns), "give_up")));
   write(window_, 0);
   const std::string later = text_.Compute("add i64 ", counter, ", ", kUnsiftedPasses);
   text_.Line("br label %", Name("leave"));
