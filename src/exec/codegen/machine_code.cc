@@ -30,7 +30,7 @@ constexpr int kSpeedLevel = 2;
 constexpr int kCodegenLevel = 2;
 
 // LLVM's time grows faster than its input, so a large text gets less of it.
-constexpr size_t kMaxBytesForAllPasses = size_t{512} << 10U;
+constexpr size_t kMaxBytesForAllPasses = size_t{384} << 10U;
 constexpr size_t kMaxBytesForGoodRegisters = size_t{2} << 20U;
 
 // Short addressing makes constants and calls cheaper. It needs a region's code and data to lie

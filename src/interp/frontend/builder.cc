@@ -7,7 +7,7 @@
 namespace seamjit::interp {
 namespace {
 
-constexpr size_t kMaxOps = 20'000;
+constexpr size_t kMaxOps = 50'000;
 
 }  // namespace
 
