@@ -1,6 +1,7 @@
 #include "ir/passes/join_latches.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "ir/cfg.h"
@@ -32,7 +33,7 @@ void JoinLatchesOf(Graph& graph, const Loop& loop) {
   for_each_edge([&](Edge& edge) {
     Edge shorter{joined};
     for (const size_t i : varying) shorter.arguments.push_back(edge.arguments[i]);
-    edge = shorter;
+    edge = std::move(shorter);
   });
   graph.ops[jump].arms = {back};
 }
