@@ -3,6 +3,7 @@
 import math
 import signal
 import sys
+import threading
 import time
 
 import numpy as np
@@ -279,3 +280,16 @@ def test_a_handler_may_rebind_what_the_loop_reads(monkeypatch):
         signal.signal(signal.SIGALRM, previous)
     assert (out[: seen[0]] == 1).all()
     assert (out[seen[0] :] == 2).all()
+
+
+def test_an_array_that_another_thread_could_write_is_never_rolled_back():
+    a, done = grid(300, 300), threading.Event()
+    other = threading.Thread(target=done.wait)
+    other.start()
+    jitted, before = seamjit.jit(product), _core.shared_jobs()
+    with setting(_core.set_forces_threads, False):
+        for _ in range(4):
+            jitted(a, a, np.zeros_like(a))
+    done.set()
+    other.join()
+    assert jitted.stats().native_entries and _core.shared_jobs() == before

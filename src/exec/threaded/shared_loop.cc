@@ -6,7 +6,7 @@
 
 #include "exec/activation.h"
 #include "exec/codegen/llvm_text.h"
-#include "exec/interrupt_shield.h"
+#include "exec/faults.h"
 #include "exec/native_runtime.h"
 #include "exec/report/profile.h"
 #include "exec/settings.h"
@@ -61,8 +61,8 @@ void SharedLoop::Rest(int64_t estimate) {
 // Python runs meanwhile, so this is a safepoint of sorts.
 bool SharedLoop::Compile(Activation& activation) {
   activation.gil.Hold();
-  try {
-    const InterruptShield shield;
+  // After a fault the loop stays on one thread.
+  Attempt([&] {
     const Stopwatch watch(CompilerAccount);
     ir::Graph worker = loop_->worker;
     ir::RunPassesAfter("thread-loops", worker, {.verify = settings.testing});
@@ -70,12 +70,7 @@ bool SharedLoop::Compile(Activation& activation) {
     code_.emplace(module.text, activation.spec.symbols, activation.spec.uses_cache);
     word_count_ = module.word_count;
     is_compiled_ = true;
-  } catch (py::error_already_set& raised) {
-    // Such as from a signal's handler. The exit raises it.
-    raised.restore();
-    is_claimed_ = false;
-    activation.stale = true;
-  }
+  });
   activation.CheckInputs(true);
   return !activation.stale;
 }

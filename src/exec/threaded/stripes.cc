@@ -10,6 +10,12 @@ namespace {
 // Beyond any address, and far enough from overflow to add a few.
 constexpr int64_t kFarthestAddress = int64_t{1} << 58;
 
+bool HasOtherThreads() {
+  PyThreadState* own = PyGILState_GetThisThreadState();
+  return PyInterpreterState_ThreadHead(PyInterpreterState_Main()) != own ||
+         PyThreadState_Next(own) != nullptr;
+}
+
 class StripeFinder {
  public:
   StripeFinder(const ir::ThreadedLoop& loop, std::span<const interp::Word> inputs, int64_t trips)
@@ -23,10 +29,13 @@ class StripeFinder {
     return Stripe{{least[0], most[0] + footprint.bytes}, {least[1], most[1]}};
   }
 
-  [[nodiscard]] bool IsInsideOwner(const ir::Footprint& footprint, MemorySpan span) const {
+  [[nodiscard]] bool MayRestore(const ir::Footprint& footprint, MemorySpan span) const {
     auto* owner = static_cast<PyObject*>(InputFor(footprint.owner).pointer);
     if (owner == nullptr || !PyArray_CheckExact(owner)) return false;
     auto* array = reinterpret_cast<PyArrayObject*>(owner);
+    // Restoring a stripe would also undo what another of the user's threads wrote in it.
+    const bool is_private = Py_REFCNT(owner) == 1 && PyArray_BASE(array) == nullptr;
+    if (!is_private && !loop_.ignores_cost && HasOtherThreads()) return false;
     const MemorySpan whole = SpanOf(PyArray_DATA(array), PyArray_NDIM(array), PyArray_DIMS(array),
                                     PyArray_STRIDES(array), PyArray_ITEMSIZE(array));
     return whole.begin <= span.begin && span.end <= whole.end;
@@ -124,8 +133,7 @@ std::optional<std::vector<Stripe>> WrittenStripes(const ir::ThreadedLoop& loop,
     if (!stripe) return std::nullopt;
     all.push_back(*stripe);
     if (!footprint.is_store) continue;
-    if (loop.can_fail && !finder.IsInsideOwner(footprint, stripe->Hull(0, trips)))
-      return std::nullopt;
+    if (loop.can_fail && !finder.MayRestore(footprint, stripe->Hull(0, trips))) return std::nullopt;
     AddStripe(written, *stripe);
   }
   for (const auto& [store, other] : loop.rivals) {
