@@ -11,7 +11,6 @@ namespace seamjit::exec {
 namespace {
 
 using WaveClock = std::chrono::steady_clock;
-using Role = ir::ThreadedLoop::Role;
 
 // Work is in ops. A share that needs more than its fuel fails, so none can hang or delay a signal.
 constexpr int64_t kShareFuel = int64_t{1} << 26;
@@ -125,17 +124,17 @@ void Waves::Work(size_t index, int64_t size) {
 
 bool Waves::Commit(const Share& share) {
   if (!share.returned) return false;
-  const std::vector<Role>& roles = task_.loop.roles;
+  const std::vector<ir::ThreadedLoop::Role>& roles = task_.loop.roles;
   for (size_t i = 0; i < roles.size(); ++i) {
     const int64_t total = arguments_[i].integer;
-    if (roles[i] == Role::kSum && task_.loop.checks_sums &&
+    if (roles[i] == ir::ThreadedLoop::Role::kSum && task_.loop.checks_sums &&
         (total > ir::kLargestPartialSum || total < -ir::kLargestPartialSum)) {
       return false;
     }
   }
   const Word* results = lanes_[share.lane].results.data() + share.results_at;
   for (size_t i = 0; i < roles.size(); ++i) {
-    const int64_t before = roles[i] == Role::kSum ? arguments_[i].integer : 0;
+    const int64_t before = roles[i] == ir::ThreadedLoop::Role::kSum ? arguments_[i].integer : 0;
     arguments_[i].integer = WrappingSum(before, results[i].integer);
   }
   done_ = share.end;
