@@ -178,36 +178,6 @@ bool Call(Tracer& t, Unit& unit, const Value& function, Refs parameters) {
   return Inline(t, unit, function, std::move(parameters));
 }
 
-// The region can find the callee on entry, and check it there.
-std::optional<Ref> CallKnown(Tracer& t, PythonCall call) {
-  Unit* unit = UnitOf(t, call.function->sample);
-  if (unit == nullptr || t.Failed(Reason::kChanged) || t.Failed(Reason::kCallee))
-    return std::nullopt;
-  if (IsJitFunction(call.function->sample)) {
-    t.spec.kept_alive.append(call.function->sample);
-    call.function = Assume(t, call.function.get(), {.source = Source::kOriginal});
-    if (!call.function) return std::nullopt;
-  }
-  if (AssumeIdentity(t, call.function.get(), {.source = Source::kCode}) != unit->code.ptr())
-    throw Restart();
-  AssumeIdentity(t, call.function.get(), {.source = Source::kGlobalsOf});
-  std::optional<Refs> parameters = BindArguments(t, call, *unit);
-  if (!parameters) return std::nullopt;
-  const size_t count = t.frame().registers.size();
-  if (!call.kept.empty()) {
-    std::ranges::copy(std::exchange(call.kept, {}), std::back_inserter(t.frame().registers));
-    t.frame().registers.emplace_back();
-  }
-  if (!Call(t, *unit, *call.function, *std::move(parameters))) return nullptr;
-  Ref result = t.TakeResult();
-  Refs& registers = t.frame().registers;
-  if (registers.size() > count)
-    t.state.operands.assign(registers.begin() + static_cast<ptrdiff_t>(count) + 1,
-                            registers.end() - 1);
-  registers.resize(count);
-  return result;
-}
-
 // A switch layer over the functions that the executor saw called here.
 std::optional<Ref> CallSeen(Tracer& t, PythonCall call) {
   std::vector<Unit*> units = t.feedback().Callees();
@@ -310,7 +280,35 @@ Unit* UnitOf(Tracer& t, PyObject* function) {
              : nullptr;
 }
 
-std::optional<Ref> CallPython(Tracer& t, PythonCall call) { return CallKnown(t, std::move(call)); }
+// The region can find the callee on entry, and check it there.
+std::optional<Ref> CallPython(Tracer& t, PythonCall call) {
+  Unit* unit = UnitOf(t, call.function->sample);
+  if (unit == nullptr || t.Failed(Reason::kChanged) || t.Failed(Reason::kCallee))
+    return std::nullopt;
+  if (IsJitFunction(call.function->sample)) {
+    t.spec.kept_alive.append(call.function->sample);
+    call.function = Assume(t, call.function.get(), {.source = Source::kOriginal});
+    if (!call.function) return std::nullopt;
+  }
+  if (AssumeIdentity(t, call.function.get(), {.source = Source::kCode}) != unit->code.ptr())
+    throw Restart();
+  AssumeIdentity(t, call.function.get(), {.source = Source::kGlobalsOf});
+  std::optional<Refs> parameters = BindArguments(t, call, *unit);
+  if (!parameters) return std::nullopt;
+  const size_t count = t.frame().registers.size();
+  if (!call.kept.empty()) {
+    std::ranges::copy(std::exchange(call.kept, {}), std::back_inserter(t.frame().registers));
+    t.frame().registers.emplace_back();
+  }
+  if (!Call(t, *unit, *call.function, *std::move(parameters))) return nullptr;
+  Ref result = t.TakeResult();
+  Refs& registers = t.frame().registers;
+  if (registers.size() > count)
+    t.state.operands.assign(registers.begin() + static_cast<ptrdiff_t>(count) + 1,
+                            registers.end() - 1);
+  registers.resize(count);
+  return result;
+}
 
 std::optional<Ref> CallFunction(Tracer& t, const Step& step) {
   const Ref callee = t.state.operands[0];
@@ -334,7 +332,7 @@ std::optional<Ref> CallFunction(Tracer& t, const Step& step) {
   }
   if (!call.function->Is(Form::kObject)) return std::nullopt;
   if (call.function->path) {
-    if (std::optional<Ref> result = CallKnown(t, call)) return result;
+    if (std::optional<Ref> result = CallPython(t, call)) return result;
   }
   return call.function->constant == nullptr || call.function->IsExactly(PyFunction_Type)
              ? CallSeen(t, std::move(call))
