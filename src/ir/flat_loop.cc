@@ -9,20 +9,22 @@
 #include <utility>
 
 #include "ir/counted_loop.h"
+#include "ir/held_cells.h"
 
 namespace seamjit::ir {
 namespace {
 
 constexpr size_t kMaxFlatBlocks = 64;
+constexpr int kDeepestInnerLoop = 3;
 
 class Flattener {
  public:
   Flattener(const Graph& graph, const Cfg& cfg, const std::vector<BlockId>& home, int loop)
       : graph_(graph), cfg_(cfg), home_(home), loop_(loop), header_(cfg.loops[loop].header) {}
 
-  std::optional<FlatLoop> Run(bool (*allowed)(const Graph&, const Op&)) {
+  std::optional<FlatLoop> Run(bool (*allowed)(const Graph&, const Op&), bool inner_loops_store) {
     is_nest_ = std::ranges::count(cfg_.loops, loop_, &Loop::parent) != 0;
-    FindUsualBlocks(allowed);
+    FindUsualBlocks(allowed, inner_loops_store);
     const Op& test = graph_.Terminator(header_);
     if (!usual_.contains(header_) || test.code != Opcode::kSwitch || !IsUsual(header_, 0) ||
         IsUsual(header_, 1) || graph_.ops[test.operands[0]].code != Opcode::kIntLt) {
@@ -33,14 +35,8 @@ class Flattener {
     }
     flat_.next.resize(copies_.size());
     flat_.always = flat_.Constant(Type::kBool, 1);
-    for (const BlockId block : cfg_.loops[loop_].blocks) {
-      if (block != header_ && !arrivals_.contains(block)) continue;
-      if (cfg_.loop_of[block] == loop_) {
-        CopyBlock(block, Enter(block));
-      } else if (cfg_.IsHeader(block) && !CopyInnerLoop(cfg_.loop_of[block])) {
-        return std::nullopt;
-      }
-    }
+    CopyBlock(header_, flat_.always);
+    if (!CopyBody(loop_)) return std::nullopt;
     if (!arrivals_.contains(header_) || (is_nest_ && flat_.inner.empty())) return std::nullopt;
     for (size_t i = 0; i < flat_.next.size(); ++i) flat_.next[i] = Merged(header_, i);
     flat_.counter = Copy(graph_.ops[test.operands[0]].operands[0]);
@@ -52,6 +48,12 @@ class Flattener {
   struct Arrival {
     ValueId mask;
     const Edge* edge;
+  };
+  // An element that the inner loop being copied holds in a register.
+  struct Cell {
+    HeldCell found;
+    ValueId value = kNone;
+    bool is_checked_last = false;
   };
   // Where the mask of one arm of a branch comes from.
   struct Fork {
@@ -69,20 +71,24 @@ class Flattener {
     if (IsBackEdge(from, target)) return cfg_.Contains(loop_, target);
     if (!usual_.contains(target)) return false;
     // The call behind a quick formula is not rare enough for a whole vector to do without it.
+    // Nor is the load that only an inner loop's first pass makes.
     return branch.code != Opcode::kSwitch || std::cmp_not_equal(branch.number, arm + 1) ||
            std::ranges::any_of(graph_.blocks[target].ops, [&](ValueId id) {
-             return graph_.ops[id].code == Opcode::kCallMath;
+             const Opcode code = graph_.ops[id].code;
+             return code == Opcode::kCallMath ||
+                    (code == Opcode::kArrayLoad && cfg_.loop_of[from] != loop_);
            });
   }
 
-  void FindUsualBlocks(bool (*allowed)(const Graph&, const Op&)) {
+  void FindUsualBlocks(bool (*allowed)(const Graph&, const Op&), bool inner_loops_store) {
     for (const BlockId block : cfg_.loops[loop_].blocks | std::views::reverse) {
       const Op& branch = graph_.Terminator(block);
       if (branch.code != Opcode::kJump && branch.code != Opcode::kSwitch) continue;
       const bool suits = std::ranges::all_of(graph_.blocks[block].ops, [&](ValueId id) {
         const Op& op = graph_.ops[id];
         if (op.code == Opcode::kSafepoint) return is_nest_;
-        if (op.code == Opcode::kArrayStore && cfg_.loop_of[block] != loop_) return false;
+        if (op.code == Opcode::kArrayStore && cfg_.loop_of[block] != loop_ && !inner_loops_store)
+          return false;
         return &op == &branch || op.code == Opcode::kKeep || allowed(graph_, op);
       });
       if (suits && (IsUsual(block, 0) || IsUsual(block, branch.arms.size() - 1))) {
@@ -100,7 +106,8 @@ class Flattener {
 
   // Whether every usual path from its ancestor goes through `block`.
   [[nodiscard]] bool IsUnavoidable(BlockId block) const {
-    const int level = cfg_.IsHeader(block) ? loop_ : cfg_.loop_of[block];
+    const int own = cfg_.loop_of[block];
+    const int level = cfg_.IsHeader(block) ? cfg_.loops[own].parent : own;
     std::set<BlockId> reached = {Ancestor(block)};
     for (const BlockId from : cfg_.loops[loop_].blocks) {
       if (from == block || !reached.contains(from)) continue;
@@ -157,9 +164,14 @@ class Flattener {
   // Its one test, if it makes as many passes in every pass of the outer loop.
   [[nodiscard]] std::optional<CountedTest> LockstepTest(int loop) const {
     const BlockId header = cfg_.loops[loop].header;
-    const std::vector<Arrival>& entries = arrivals_.at(header);
+    std::vector<const Edge*> entries;
+    for (const BlockId from : cfg_.predecessors[header]) {
+      for (const Edge& arm : graph_.Terminator(from).arms) {
+        if (arm.target == header && !cfg_.Contains(loop, from)) entries.push_back(&arm);
+      }
+    }
     const auto counted = entries.size() == 1
-                             ? FindCountedLoop(graph_, cfg_, home_, loop, *entries[0].edge)
+                             ? FindCountedLoop(graph_, cfg_, home_, loop, *entries[0])
                              : std::nullopt;
     if (!counted || counted->has_other_ways_out || counted->tests.size() != 1) return std::nullopt;
     const CountedTest& test = counted->tests[0];
@@ -207,31 +219,124 @@ class Flattener {
     }
   }
 
-  bool CopyInnerLoop(int loop) {
-    if (cfg_.loops[loop].parent != loop_ ||
-        std::ranges::count(cfg_.loops, loop, &Loop::parent) != 0)
-      return false;
+  // Copies what follows the loop's header.
+  bool CopyBody(int loop) {
+    return std::ranges::all_of(cfg_.loops[loop].blocks, [&](BlockId block) {
+      if (block == cfg_.loops[loop].header || !arrivals_.contains(block)) return true;
+      const int own = cfg_.loop_of[block];
+      if (own == loop) CopyBlock(block, Enter(block));
+      if (!cfg_.IsHeader(block) || cfg_.loops[own].parent != loop) return true;
+      return loop == loop_ ? CopyInnerNest(own) : CopyInnerLoop(own, Enter(block));
+    });
+  }
+
+  // What an earlier store of this pass left at an address that `mask` reaches, or kNone.
+  [[nodiscard]] ValueId LastStored(const Op& access, ValueId address, ValueId mask) const {
+    for (ValueId id = flat_.size() - 1; id >= 0; --id) {
+      const Op& store = flat_[id];
+      if (store.code != Opcode::kArrayStore || !MayOverlap(store, access)) continue;
+      const bool is_sure = flat_.InnerOf(id) == nullptr &&
+                           (!flat_.IsMasked(store) || Implies(mask, store.operands[2]));
+      const bool is_same = store.operands[0] == address && store.text == access.text &&
+                           StoresExactly(flat_[store.operands[1]].type, store);
+      return is_sure && is_same ? store.operands[1] : kNone;
+    }
+    return kNone;
+  }
+
+  void HoldCell(const HeldCell& found, const std::vector<CountedTest>& tests, ValueId mask) {
+    const Op& store = graph_.ops[found.store];
+    const ValueId address = Copy(store.operands[0]);
+    ValueId value = LastStored(store, address, mask);
+    if (value == kNone) {
+      if (!found.is_used_at_once) return;
+      for (const CountedTest& test : tests) {
+        flat_.Require(flat_.Add(Opcode::kIntLt, Type::kBool, {Copy(test.first), Copy(test.bound)}),
+                      mask);
+      }
+      value = flat_.body.Add({.code = Opcode::kArrayLoad,
+                              .type = graph_.ops[store.operands[2]].type,
+                              .operands = {address, mask},
+                              .number = store.number,
+                              .text = store.text});
+    }
+    cells_[store.operands[0]] = {found, value};
+  }
+
+  void StoreInCell(Cell& cell, ValueId value, ValueId mask) {
+    // A sum that has overflowed never recovers, so its check can wait for the loop's end.
+    const Op& sum = flat_[value];
+    const bool accumulates = (sum.code == Opcode::kFloatAdd || sum.code == Opcode::kFloatSub) &&
+                             sum.operands[0] == cell.value && cell.found.store_count == 1;
+    for (ValueId id = value; accumulates && id < flat_.size(); ++id) {
+      const Op& guard = flat_[id];
+      if (guard.code != Opcode::kGuard || guard.operands[1] != mask) continue;
+      const Op& test = flat_[guard.operands[0]];
+      if (test.code != Opcode::kFloatIsFinite || test.operands[0] != value) continue;
+      flat_.body.ops[id] = flat_[flat_.always];
+      cell.is_checked_last = true;
+    }
+    cell.value = mask == flat_.always ? value : flat_.Select(mask, value, cell.value);
+  }
+
+  // Copies a loop that is directly inside the flat one.
+  bool CopyInnerNest(int loop) {
+    std::vector<CountedTest> tests;
+    size_t count = 0;
+    for (int each = loop; each < std::ssize(cfg_.loops); ++each) {
+      if (!cfg_.Contains(loop, cfg_.loops[each].header)) continue;
+      if (cfg_.loops[each].depth - cfg_.loops[loop_].depth > kDeepestInnerLoop) return false;
+      if (const std::optional<CountedTest> test = LockstepTest(each)) tests.push_back(*test);
+      ++count;
+    }
+    const ValueId mask = Enter(cfg_.loops[loop].header);
+    if (tests.size() != count) return count == 1 && CopyInnerLoop(loop, mask);
+
+    for (const HeldCell& found : FindHeldCells(graph_, cfg_, home_, loop, usual_))
+      HoldCell(found, tests, mask);
+    if (!CopyInnerLoop(loop, mask)) return false;
+    for (const auto& [address, cell] : std::exchange(cells_, {})) {
+      if (cell.is_checked_last) {
+        flat_.Require(flat_.Add(Opcode::kFloatIsFinite, Type::kBool, {cell.value}), mask,
+                      Reason::kNotFinite);
+      }
+      const Op& store = graph_.ops[cell.found.store];
+      flat_.body.Add({.code = store.code,
+                      .operands = {Copy(address), cell.value, mask},
+                      .number = store.number,
+                      .text = store.text});
+    }
+    return true;
+  }
+
+  bool CopyInnerLoop(int loop, ValueId mask) {
     const BlockId header = cfg_.loops[loop].header;
     const std::vector<ValueId>& params = graph_.blocks[header].params;
     const std::optional<CountedTest> test = LockstepTest(loop);
-    const ValueId mask = Enter(header);
     arrivals_.erase(header);
     InnerLoop inner = {.entry = flat_.Add(Opcode::kLoopEntry, Type::kVoid, {}),
                        .is_lockstep = test.has_value()};
     for (const ValueId param : params) copies_[param] = AddInnerParam(inner, copies_[param]);
+    for (auto& [address, cell] : cells_) cell.value = AddInnerParam(inner, cell.value);
     if (!test) inner.again = AddInnerParam(inner, mask);
+    const ValueId enclosing = std::exchange(open_entry_, inner.entry);
     lockstep_header_ = test ? header : kNone;
     CopyBlock(header, test ? mask : inner.again);
-    for (const BlockId block : cfg_.loops[loop].blocks) {
-      if (block != header && arrivals_.contains(block)) CopyBlock(block, Enter(block));
-    }
+    if (!CopyBody(loop)) return false;
+    open_entry_ = enclosing;
     if (!arrivals_.contains(header) || (test && !IsUsual(header, 1))) return false;
     for (size_t i = 0; i < params.size(); ++i) inner.next[i] = Merged(header, i);
+    for (size_t i = params.size(); auto& [address, cell] : cells_) {
+      inner.next[i] = std::exchange(cell.value, inner.params[i]);
+      ++i;
+    }
     if (test) {
       inner.again = Copy(graph_.Terminator(header).operands[0]);
       if (mask != flat_.always)
         inner.again = flat_.Add(Opcode::kIntAnd, Type::kBool, {mask, inner.again});
       inner.trips = ConstantTrips(graph_, {&*test, 1});
+      inner.first = Copy(test->first);
+      inner.bound = Copy(test->bound);
     } else {
       inner.next.back() = AnyArrival(header);
       KeepResults(inner, loop);
@@ -310,7 +415,17 @@ class Flattener {
     for (const ValueId operand : op.operands) {
       if (graph_.ops[operand].type != Type::kObject) copy.operands.push_back(Copy(operand));
     }
-    if (ScalesByRangeStep(id)) {
+    const bool loads = op.code == Opcode::kArrayLoad;
+    const auto cell =
+        loads || op.code == Opcode::kArrayStore ? cells_.find(op.operands[0]) : cells_.end();
+    const ValueId stored =
+        loads && open_entry_ == kNone ? LastStored(op, copy.operands[0], mask) : kNone;
+    if (cell != cells_.end()) {
+      if (!loads) StoreInCell(cell->second, copy.operands[1], mask);
+      copies_[id] = cell->second.value;
+    } else if (stored != kNone && flat_[stored].type == op.type) {
+      copies_[id] = stored;
+    } else if (ScalesByRangeStep(id)) {
       const ValueId one = flat_.Constant(op.type, 1);
       flat_.assumed.push_back(flat_.Add(Opcode::kIntEq, Type::kBool, {copy.operands[1], one}));
       copies_[id] = copy.operands[0];
@@ -348,12 +463,13 @@ class Flattener {
   bool AbsorbOtherArm(Op& store) {
     const ValueId mask = store.operands[2];
     const auto fork = forks_.find(mask);
-    for (ValueId id = flat_.size() - 1; id >= 0 && fork != forks_.end(); --id) {
+    for (ValueId id = flat_.size() - 1; id > open_entry_ && fork != forks_.end(); --id) {
       const Op other = flat_[id];
       if (!HasEffect(other, kReadsAny | kWritesAny)) continue;
       if (other.code == Opcode::kArrayLoad && Implies(other.operands[1], mask)) continue;
       const auto its_fork = forks_.find(other.operands.back());
-      if (other.code != Opcode::kArrayStore || its_fork == forks_.end() || its_fork == fork ||
+      if (other.code != Opcode::kArrayStore || flat_.InnerOf(id) != nullptr ||
+          its_fork == forks_.end() || its_fork == fork ||
           its_fork->second.block != fork->second.block || other.operands[0] != store.operands[0] ||
           other.text != store.text || other.number != store.number ||
           flat_[other.operands[1]].type != flat_[store.operands[1]].type) {
@@ -378,6 +494,8 @@ class Flattener {
   std::map<std::tuple<Opcode, Type, int64_t, std::string, std::vector<ValueId>>, ValueId> computed_;
   std::map<BlockId, ValueId> masks_;
   std::map<ValueId, Fork> forks_;  // By mask.
+  std::map<ValueId, Cell> cells_;  // By their addresses in the graph.
+  ValueId open_entry_ = kNone;     // Of the inner loop being copied.
   bool in_rare_arm_ = false;
   bool is_nest_ = false;
   BlockId lockstep_header_ = kNone;
@@ -449,9 +567,9 @@ void FlatLoop::Require(ValueId condition, ValueId mask, Reason reason) {
 
 std::optional<FlatLoop> Flatten(const Graph& graph, const Cfg& cfg,
                                 const std::vector<BlockId>& home, int loop,
-                                bool (*allowed)(const Graph&, const Op&)) {
+                                bool (*allowed)(const Graph&, const Op&), bool inner_loops_store) {
   if (cfg.loops[loop].blocks.size() > kMaxFlatBlocks) return std::nullopt;
-  return Flattener(graph, cfg, home, loop).Run(allowed);
+  return Flattener(graph, cfg, home, loop).Run(allowed, inner_loops_store);
 }
 
 }  // namespace seamjit::ir

@@ -19,7 +19,8 @@
 
 namespace seamjit::ir {
 
-// A loop inside the flat one, which stores nothing. Its ops follow `entry`, a loop.entry whose
+// A loop inside the flat one. Only one in lockstep may store, or hold others, which come before it
+// in FlatLoop::inner. Its ops follow `entry`, a loop.entry whose
 // operands are all that they use from before. What follows them uses only its parameters.
 struct InnerLoop {
   ValueId entry = kNone;
@@ -31,6 +32,8 @@ struct InnerLoop {
   ValueId again = kNone;
   bool is_lockstep = false;
   std::optional<int64_t> trips = {};
+  ValueId first = kNone;  // In lockstep: the ends of its counter, which are inputs or constants.
+  ValueId bound = kNone;
 
   [[nodiscard]] bool Holds(ValueId id) const { return id > entry && id < end; }
 };
@@ -58,7 +61,7 @@ struct FlatLoop {
   [[nodiscard]] bool IsMasked(const Op& op) const { return op.operands.back() != always; }
   // By value: whether a check, a store or the next pass needs it.
   [[nodiscard]] std::vector<bool> Live() const;
-  // The inner loop that holds the op, or null.
+  // The innermost loop that holds the op, or null.
   [[nodiscard]] const InnerLoop* InnerOf(ValueId id) const;
   ValueId Add(Opcode code, Type type, std::vector<ValueId> operands);
   ValueId Constant(Type type, int64_t number);
@@ -68,8 +71,9 @@ struct FlatLoop {
 };
 
 // The paths are those whose ops are all `allowed`. `home` gives each value's block.
+// An element that an inner loop keeps updating is loaded before that loop, and stored after it.
 std::optional<FlatLoop> Flatten(const Graph& graph, const Cfg& cfg,
                                 const std::vector<BlockId>& home, int loop,
-                                bool (*allowed)(const Graph&, const Op&));
+                                bool (*allowed)(const Graph&, const Op&), bool inner_loops_store);
 
 }  // namespace seamjit::ir

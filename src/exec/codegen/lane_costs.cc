@@ -22,6 +22,9 @@ constexpr double kFloatLatency = 9;
 constexpr double kBranchCost = 4;  // With its share of wrong predictions.
 constexpr double kPassCost = 2;
 constexpr double kUsualTrips = 16;
+constexpr double kStridedCost = 4;  // Of a scalar access that walks down a column.
+constexpr int kJammedRegisters = 4;
+constexpr int kMostLanes = 32;
 // A vector goes on until its last lane has left an inner loop.
 constexpr double kDivergenceCost = 1.5;
 constexpr double kShortPass = 16;  // Up to this cost, two registers are filled at a time.
@@ -95,8 +98,36 @@ std::optional<LaneCost> LaneCostOf(const ir::Op& op) {
   }
 }
 
+// How often a pass of the loop runs the op.
+double TripsAround(const ir::FlatLoop& loop, ValueId id) {
+  double trips = 1;
+  for (const ir::InnerLoop& inner : loop.inner) {
+    if (inner.Holds(id))
+      trips *= std::min(kUsualTrips, static_cast<double>(inner.trips.value_or(INT64_MAX)));
+  }
+  return trips;
+}
+
+// How many accesses of inner loops have adjacent lanes, and how many have scattered ones.
+std::pair<int, int> CountInnerAccesses(const LanePlan& plan) {
+  int dense = 0;
+  int scattered = 0;
+  for (ValueId id = 0; id < plan.loop.size(); ++id) {
+    const ir::Op& op = plan.loop[id];
+    if ((op.code != Opcode::kArrayLoad && op.code != Opcode::kArrayStore) ||
+        plan.loop.InnerOf(id) == nullptr || plan.shapes[op.operands[0]].IsUniform())
+      continue;
+    ++(plan.IsDense(op) ? dense : scattered);
+  }
+  return {dense, scattered};
+}
+
 // LLVM itself vectorises a loop that has no way out, and knows more tricks.
 bool DefeatsLlvm(const LanePlan& plan) {
+  if (plan.interchanges) {
+    const auto [dense, scattered] = CountInnerAccesses(plan);
+    return dense > 0 && dense >= scattered;
+  }
   for (const ir::InnerLoop& inner : plan.loop.inner) {
     if (std::ranges::none_of(inner.params,
                              [&](ValueId id) { return ir::IsFloat(plan.loop[id].type); }) &&
@@ -132,18 +163,17 @@ double GainOf(const LanePlan& plan, int lanes, double& scalar) {
     const LaneShape& shape = plan.shapes[id];
     LaneCost cost = LaneCostOf(op).value_or(LaneCost{});
     const ir::InnerLoop* inner = loop.InnerOf(id);
-    const double trips =
-        inner != nullptr
-            ? std::min(kUsualTrips, static_cast<double>(inner->trips.value_or(INT64_MAX)))
-            : 1;
+    const double trips = TripsAround(loop, id);
     if (shape.form == LaneShape::kLinear ||
         (op.code == Opcode::kGuard && plan.shapes[op.operands[0]].IsUniform()))
       continue;
     if (op.code == Opcode::kArrayLoad || op.code == Opcode::kArrayStore) {
       const bool is_linear = plan.shapes[op.operands[0]].form == LaneShape::kLinear;
+      if (plan.interchanges && inner != nullptr && plan.IsDense(op)) cost.scalar += kStridedCost;
+      if (plan.interchanges && op.code == Opcode::kArrayStore) cost.vector += 3;  // The undo log.
       if (!plan.IsDense(op)) {
-        cost.each_lane = (is_linear ? 1.5 : 3) + (loop.IsMasked(op) ? 3 : 0);
-      } else if (loop.IsMasked(op)) {
+        cost.each_lane = (is_linear || plan.interchanges ? 1.5 : 3) + (loop.IsMasked(op) ? 3 : 0);
+      } else if (loop.IsMasked(op) && !plan.shapes[op.operands.back()].IsUniform()) {
         // In an inner loop, the load waits for the previous pass to give its mask.
         cost.each_lane = op.code == Opcode::kArrayStore || inner != nullptr ? 2 : 0.5;
       }
@@ -164,8 +194,17 @@ double GainOf(const LanePlan& plan, int lanes, double& scalar) {
     const double waste = inner != nullptr && !inner->is_lockstep ? kDivergenceCost : 1;
     vector += (cost.vector + (cost.each_lane * lanes)) * trips * waste;
   }
+  // Each pass of a long inner sum waits for the one before.
+  double waiting = 0;
+  for (const ir::InnerLoop& inner : loop.inner) {
+    const bool sums = std::ranges::any_of(inner.next, [&](ValueId id) {
+      return loop[id].code == Opcode::kFloatAdd || loop[id].code == Opcode::kFloatSub;
+    });
+    if (sums && inner.is_lockstep && !inner.trips)
+      waiting += kFloatLatency * TripsAround(loop, inner.entry + 1);
+  }
   latency /= std::max(chains, 1);
-  return std::max(scalar, latency) / std::max(vector / lanes, latency);
+  return std::max({scalar, latency, waiting}) / std::max(vector / lanes, latency);
 }
 
 }  // namespace
@@ -198,11 +237,26 @@ int BestLaneCount(const LanePlan& plan) {
   double scalar = 0;
   if (GainOf(plan, lanes, scalar) < (plan.sifts ? kLeastSiftingGain : kLeastLaneGain)) return 1;
 
+  double trips = kUsualTrips;
+  for (const ir::InnerLoop& inner : plan.loop.inner)
+    trips = std::max(trips, TripsAround(plan.loop, inner.entry + 1));
   // An inner loop's recurrence leaves room for a second register.
-  const bool is_short =
-      plan.loop.inner.empty() ? scalar <= kShortPass : scalar <= 4 * kShortPass * kUsualTrips;
-  const bool doubles = (is_short && lanes < 8) || (has(Type::kF32) && !has(Type::kF64));
+  const bool is_short = scalar <= (plan.loop.inner.empty() ? kShortPass : 4 * kShortPass * trips);
+  const bool is_single = has(Type::kF32) && !has(Type::kF64);
+  // More registers hide the latency of a sum, and use whole cache lines of each row.
+  const auto [dense, scattered] = CountInnerAccesses(plan);
+  if (dense > 0 && scattered == 0 && scalar <= 2 * kShortPass * trips &&
+      std::ranges::all_of(plan.loop.inner, &ir::InnerLoop::is_lockstep)) {
+    return std::min(kJammedRegisters * lanes * (is_single ? 2 : 1), kMostLanes);
+  }
+  const bool doubles = (is_short && lanes < 8) || is_single;
   return doubles ? 2 * lanes : lanes;
+}
+
+int TailLaneCount(const LanePlan& plan) {
+  const bool is_wide =
+      !plan.loop.inner.empty() && plan.lanes >= kJammedRegisters * (fusion::RegisterBytes() / 8);
+  return is_wide ? plan.lanes / kJammedRegisters : 0;
 }
 
 }  // namespace seamjit::exec

@@ -9,4 +9,7 @@ bool HasLaneForm(const ir::Graph& graph, const ir::Op& op);
 // 1 if the loop is better left as it is.
 int BestLaneCount(const LanePlan& plan);
 
+// For the passes that the plan's own lanes leave over. 0 if the scalar loop should run them.
+int TailLaneCount(const LanePlan& plan);
+
 }  // namespace seamjit::exec

@@ -4,10 +4,12 @@
 #include <set>
 #include <utility>
 
+#include "exec/codegen/lane_columns.h"
 #include "exec/codegen/lane_costs.h"
 #include "exec/codegen/llvm_syntax.h"
 #include "exec/codegen/value_ops.h"
 #include "exec/settings.h"
+#include "ir/held_cells.h"
 
 namespace seamjit::exec {
 namespace {
@@ -21,10 +23,6 @@ constexpr size_t kMaxLaneHazards = 48;
 
 bool IsAccess(const ir::Op& op) {
   return op.code == Opcode::kArrayLoad || op.code == Opcode::kArrayStore;
-}
-
-bool MayOverlap(const ir::Op& a, const ir::Op& b) {
-  return a.number == b.number || a.number == 0 || b.number == 0;
 }
 
 // An inner loop counts as a call.
@@ -46,6 +44,16 @@ class LanePlanner {
       if (shapes_[param].form != LaneShape::kLinear && !Spread(param)) return false;
     }
     FindOtherShapes();
+    for (ValueId id = 0; id < loop_.size(); ++id) {
+      const ir::InnerLoop* inner = loop_.InnerOf(id);
+      if (loop_[id].code != Opcode::kArrayStore || inner == nullptr) continue;
+      if (!inner->is_lockstep) return false;
+      plan_.interchanges = true;
+    }
+    // Accesses are then made in order, and a serial value would ask for them out of turn.
+    if (plan_.interchanges &&
+        std::ranges::count(shapes_, LaneShape::kSerial, &LaneShape::form) != 0)
+      return false;
     return IsCounted() && ChecksCanComeFirst() && FindHazards();
   }
 
@@ -280,14 +288,33 @@ class LanePlanner {
     return true;
   }
 
+  bool KeepLanesApart(ValueId first, ValueId second) {
+    if (const std::optional<RowAddress> row = RowAddressOf(plan_, second)) {
+      plan_.rows[first] = plan_.rows[second] = *row;
+      return RowAddressOf(plan_, first) == row;
+    }
+    for (const ValueId access : {first, second}) {
+      std::optional<ColumnAddress> address = ColumnAddressOf(plan_, access);
+      if (!address) return false;
+      plan_.columns[access] = *std::move(address);
+    }
+    plan_.hazards.push_back({first, second});
+    return shapes_[loop_[first].operands[0]].step == shapes_[loop_[second].operands[0]].step;
+  }
+
   bool FindHazards() {
     for (ValueId second = 0; second < loop_.size(); ++second) {
       const ir::Op& store = loop_[second];
       if (store.code != Opcode::kArrayStore) continue;
+      if (plan_.interchanges && !KeepLanesApart(second, second)) return false;
       for (ValueId first = 0; first < loop_.size(); ++first) {
         const ir::Op& other = loop_[first];
         if (!IsAccess(other) || (other.code == Opcode::kArrayStore && first >= second)) continue;
         if (!MayOverlap(other, store)) continue;
+        if (plan_.interchanges) {
+          if (!KeepLanesApart(first, second)) return false;
+          continue;
+        }
         const LaneShape& address = shapes_[store.operands[0]];
         if (!address.is_early || !shapes_[other.operands[0]].is_early) return false;
         if (other.operands[0] == store.operands[0] && (address.step == 0 || first > second)) {
@@ -329,10 +356,13 @@ bool ReadsInLanes(const ir::Graph& graph, const ir::Op& op) {
   return op.code != Opcode::kArrayStore && HasLaneForm(graph, op);
 }
 
+enum class LaneMode : uint8_t { kWhole, kWithoutInnerStores, kSifting };
+
 std::optional<LanePlan> TryToPlan(const ir::Graph& graph, const ir::Cfg& cfg,
-                                  const std::vector<ir::BlockId>& home, int loop, bool sifts) {
-  std::optional<ir::FlatLoop> flat =
-      ir::Flatten(graph, cfg, home, loop, sifts ? ReadsInLanes : HasLaneForm);
+                                  const std::vector<ir::BlockId>& home, int loop, LaneMode mode) {
+  const bool sifts = mode == LaneMode::kSifting;
+  std::optional<ir::FlatLoop> flat = ir::Flatten(
+      graph, cfg, home, loop, sifts ? ReadsInLanes : HasLaneForm, mode == LaneMode::kWhole);
   if (!flat || flat->size() > kMaxLaneOps) return std::nullopt;
   LanePlan plan{.loop = std::move(*flat), .sifts = sifts};
   LanePlanner planner(plan);
@@ -341,8 +371,31 @@ std::optional<LanePlan> TryToPlan(const ir::Graph& graph, const ir::Cfg& cfg,
                  LeavesLoadsAlone(graph, cfg, loop, plan.loop)))
     return std::nullopt;
   // Loops in tests are short.
-  plan.lanes = settings.always_vectorises ? 2 : BestLaneCount(plan);
+  const int in_tests = plan.interchanges ? 4 : 2;
+  plan.lanes = settings.always_vectorises ? in_tests : BestLaneCount(plan);
+  plan.tail_lanes = settings.always_vectorises ? in_tests - 2 : TailLaneCount(plan);
   return plan.lanes > 1 ? std::optional(std::move(plan)) : std::nullopt;
+}
+
+// Failing that, the paths on which an inner loop stores may be rare enough to leave out.
+std::optional<LanePlan> PlanWhole(const ir::Graph& graph, const ir::Cfg& cfg,
+                                  const std::vector<ir::BlockId>& home, int loop) {
+  std::optional<LanePlan> plan = TryToPlan(graph, cfg, home, loop, LaneMode::kWhole);
+  if (plan || std::ranges::count(cfg.loops, loop, &ir::Loop::parent) == 0) return plan;
+  return TryToPlan(graph, cfg, home, loop, LaneMode::kWithoutInnerStores);
+}
+
+std::string DescribeLanes(const LanePlan& plan) {
+  std::string text = Concat("this loop is vectorised, ", plan.lanes, " passes at a time");
+  if (plan.interchanges) {
+    text +=
+        ": it is cut into strips, and interchanged with its inner loop, where its passes keep to "
+        "their own elements";
+    if (!plan.rows.empty()) text += " and the rows that it reads crowd the cache";
+  } else if (!plan.loop.inner.empty()) {
+    text += ": they are unrolled and jammed into one run of its inner loop";
+  }
+  return text;
 }
 
 }  // namespace
@@ -375,12 +428,13 @@ Opcode WrappingForm(Opcode code) {
 std::optional<LanePlan> PlanLanes(const ir::Graph& graph, const ir::Cfg& cfg,
                                   const std::vector<ir::BlockId>& home, int loop) {
   if (settings.checks_until_exit >= 0) return std::nullopt;
-  std::optional<LanePlan> plan = TryToPlan(graph, cfg, home, loop, /*sifts=*/false);
+  std::optional<LanePlan> plan = PlanWhole(graph, cfg, home, loop);
   for (int inner = loop + 1; plan && inner < std::ssize(cfg.loops); ++inner) {
-    if (cfg.loops[inner].parent != loop || settings.always_vectorises) continue;
-    if (TryToPlan(graph, cfg, home, inner, /*sifts=*/false)) return std::nullopt;
+    if (plan->interchanges || settings.always_vectorises) break;
+    if (cfg.Contains(loop, cfg.loops[inner].header) && PlanWhole(graph, cfg, home, inner))
+      return std::nullopt;
   }
-  return plan ? plan : TryToPlan(graph, cfg, home, loop, /*sifts=*/true);
+  return plan ? plan : TryToPlan(graph, cfg, home, loop, LaneMode::kSifting);
 }
 
 void RemarkOnLanes(ir::Graph& graph) {
@@ -389,8 +443,7 @@ void RemarkOnLanes(ir::Graph& graph) {
   for (int loop = 0; loop < std::ssize(cfg.loops); ++loop) {
     if (const std::optional<LanePlan> plan = PlanLanes(graph, cfg, home, loop)) {
       graph.remarks.push_back(
-          {graph.Terminator(cfg.loops[loop].header).span,
-           Concat("this loop is vectorised, ", plan->lanes, " passes at a time")});
+          {graph.Terminator(cfg.loops[loop].header).span, DescribeLanes(*plan)});
     }
   }
 }

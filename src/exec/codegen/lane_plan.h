@@ -1,6 +1,7 @@
 // Decides whether consecutive passes of a loop can run as the lanes of a vector, and how.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -25,7 +26,26 @@ struct LaneShape {
   [[nodiscard]] bool IsPrivate() const { return form == kSum || form == kExtreme; }
 };
 
-// Two accesses that may overlap. All lanes make the first before any makes the second, a store.
+// An address in a nest whose loops change places. See lane_columns.h.
+struct ColumnAddress {
+  struct Term {
+    ir::ValueId value;
+    int64_t scale;
+  };
+  std::vector<Term> fixed;
+  std::vector<Term> rows;  // The rest is a sum of multiples of these, the same in every lane.
+};
+
+// The other form: each lane has its own row, which starts at `base + row`.
+struct RowAddress {
+  ir::ValueId base = ir::kNone;
+  ir::ValueId row = ir::kNone;
+  ir::ValueId stride = ir::kNone;
+  bool operator==(const RowAddress&) const = default;
+};
+
+// Two accesses that may overlap. The second is a store. Unless the plan interchanges, all lanes
+// make the first before any makes the second.
 struct LaneHazard {
   ir::ValueId first;
   ir::ValueId second;
@@ -38,6 +58,12 @@ struct LanePlan {
   int lanes = 0;
   // The vectors only find the passes that do nothing, for the scalar loop to skip.
   bool sifts = false;
+  // An inner loop stores, so each of its passes is made for all the lanes before the next one is.
+  bool interchanges = false;
+  std::map<ir::ValueId, ColumnAddress> columns = {};  // Then, by access of a hazard,
+  std::map<ir::ValueId, RowAddress> rows =
+      {};              // and by each other access that a store may overlap.
+  int tail_lanes = 0;  // If not 0, a copy with this many lanes takes the passes that are left over.
 
   // Whether the lanes of a load or a store are adjacent in memory.
   [[nodiscard]] bool IsDense(const ir::Op& access) const;

@@ -1,5 +1,8 @@
 #include "exec/codegen/lane_values.h"
 
+#include "exec/codegen/lane_columns.h"
+#include "exec/codegen/undo_log.h"
+
 #include "exec/fusion/vector_math.h"
 
 #include <algorithm>
@@ -308,8 +311,9 @@ std::string LaneValues::Address(const ir::Op& access, int lane) {
                        ", ptr ", spare);
 }
 
-std::string LaneValues::Load(ValueId id, bool is_vector) {
-  const ir::Op& op = loop_[id];
+// What is at the addresses of a load or a store, as memory holds it.
+std::string LaneValues::Elements(ValueId access, bool is_vector) {
+  const ir::Op& op = loop_[access];
   const Scalar element = InMemory(op.text);
   const std::string type = is_vector ? VectorOf(element.llvm) : std::string(element.llvm);
   const std::string suffix = context_.value_ops.AliasSet(op);
@@ -317,8 +321,19 @@ std::string LaneValues::Load(ValueId id, bool is_vector) {
   if (is_vector && plan_.IsDense(op)) {
     const std::string address = Lane(op.operands[0], 0);
     const std::string mask = Vector(op.operands.back());
-    CheckBefore(id);
-    if (loop_.IsMasked(op)) {
+    CheckBefore(access);
+    if (loop_.IsMasked(op) && plan_.shapes[op.operands.back()].IsUniform()) {
+      const std::string reached = Lane(op.operands.back(), 0);
+      const std::string before = text_.label;
+      const std::string label = text_.NewName();
+      text_.Line("br i1 ", reached, ", label %", label, ".all, label %", label);
+      text_.Start(label + ".all");
+      raw = text_.Compute("load ", type, ", ptr ", address, ", align 1", suffix);
+      text_.Line("br label %", label);
+      text_.Start(label);
+      raw = text_.Compute("phi ", type, " [zeroinitializer, %", before, "], [", raw, ", %", label,
+                          ".all]");
+    } else if (loop_.IsMasked(op)) {
       const std::string name = Concat("llvm.masked.load.v", plan_.lanes,
                                       op.text[0] == 'f' ? "f" : "i", element.bits, ".p0");
       context_.module.Declare(type, name, Concat("ptr, i32, ", TypeOf(Type::kBool), ", ", type));
@@ -331,13 +346,21 @@ std::string LaneValues::Load(ValueId id, bool is_vector) {
     std::vector<std::string> lanes;
     for (int lane = 0; lane < (is_vector ? plan_.lanes : 1); ++lane)
       lanes.push_back(Address(op, lane));
-    CheckBefore(id);
+    CheckBefore(access);
     for (std::string& lane : lanes) {
       lane = text_.Compute("load ", element.llvm, ", ptr ", lane, ", align 1",
                            loop_.IsMasked(op) ? "" : suffix);
     }
     raw = is_vector ? Assemble(element.llvm, lanes) : lanes[0];
   }
+  return raw;
+}
+
+std::string LaneValues::Load(ValueId id, bool is_vector) {
+  const ir::Op& op = loop_[id];
+  const Scalar element = InMemory(op.text);
+  const std::string type = is_vector ? VectorOf(element.llvm) : std::string(element.llvm);
+  const std::string raw = Elements(id, is_vector);
   if (op.type == Type::kBool) return text_.Compute("icmp ne ", type, " ", raw, ", zeroinitializer");
   return Resize(raw, element, InRegister(op.type), is_vector);
 }
@@ -374,6 +397,25 @@ void LaneValues::Store(const ir::Op& op) {
   text_.Line("call void @", name, "(", operands, ", i32 1, ", TypeOf(Type::kBool), " ", mask, ")");
   text_.Line("br label %", label);
   text_.Start(label);
+}
+
+void LaneValues::AccessInOrder(ValueId id) {
+  const ir::Op& op = loop_[id];
+  // Any other load reads what no store of the loop changes.
+  if (!plan_.columns.contains(id) && !plan_.rows.contains(id)) return;
+  if (plan_.rows.contains(id)) Require(KeepsToRow(context_, *this, id), false, op.operands.back());
+  if (op.code == Opcode::kArrayLoad) {
+    Vector(id);
+    return;
+  }
+  Vector(op.operands[1]);
+  const std::string lanes =
+      text_.Compute("zext i", plan_.lanes, " ", Bits(Vector(op.operands[2])), " to i64");
+  const std::string old = Elements(id, /*is_vector=*/true);
+  log_->Record(op, Lane(op.operands[0], 0), Lane(op.operands[0], 1), lanes,
+               Concat(VectorOf(InMemory(op.text).llvm), " ", old));
+  give_up_ = undo_;
+  Store(op);
 }
 
 void LaneValues::Require(const std::string& condition, bool is_vector, ValueId mask) {
@@ -501,6 +543,8 @@ void LaneValues::RunInnerLoop(const ir::InnerLoop& inner) {
     firsts.push_back(value_for(param, loop_[param].operands[0]));
   const std::string balance = is_linear(inner.again) ? "" : RequireBusyLanes();
   GiveUpUnlessMet();
+  // An earlier pass may have stored.
+  if (log_ != nullptr) give_up_ = undo_;
   const std::string name = text_.NewName();
   const std::string before = text_.label;
   text_.Line("br label %", name);
@@ -560,6 +604,7 @@ void LaneValues::CheckBefore(ValueId id) {
     const ValueId check = unchecked_++;
     const ir::Op& op = loop_[check];
     if (ir::HasEffect(op, ir::kExits) && !CanWait(loop_, check)) Check(check);
+    if (log_ != nullptr) AccessInOrder(check);
   }
   GiveUpUnlessMet();
 }
@@ -596,12 +641,20 @@ std::string LaneValues::Sift() {
   return text_.Compute("zext i", plan_.lanes, " ", busy, " to i64");
 }
 
+void LaneValues::FinishInOrder(UndoLog& log, std::string undo) {
+  log_ = &log;
+  undo_ = std::move(undo);
+  log.Clear();
+  CheckBefore(loop_.size());
+  Finish();
+}
+
 void LaneValues::Finish() {
   // Everything that could load or give up comes before the first store.
   for (ValueId id = 0; id < loop_.size(); ++id) {
     const ir::Op& op = loop_[id];
     if (CanWait(loop_, id)) Check(id);
-    if (op.code != Opcode::kArrayStore) continue;
+    if (op.code != Opcode::kArrayStore || log_ != nullptr) continue;
     Vector(op.operands[1]);
     Vector(op.operands[2]);
     for (int lane = 0; lane < (plan_.IsDense(op) ? 1 : plan_.lanes); ++lane) {
@@ -614,7 +667,7 @@ void LaneValues::Finish() {
   }
   CheckBefore(loop_.size());
   for (const ir::Op& op : loop_.body.ops) {
-    if (op.code == Opcode::kArrayStore) Store(op);
+    if (op.code == Opcode::kArrayStore && log_ == nullptr) Store(op);
   }
 }
 

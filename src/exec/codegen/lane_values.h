@@ -54,6 +54,8 @@ struct LaneContext {
   LaneText& text;
 };
 
+class UndoLog;
+
 // Writes each value when it is first asked for. Lanes compute what their masks leave out too, so
 // nothing here may give poison or trap.
 class LaneValues {
@@ -67,6 +69,9 @@ class LaneValues {
   std::string Vector(ir::ValueId id);
   // Makes every check, and only then every store.
   void Finish();
+  // Makes checks, loads and stores in their own order. Once it has stored, it gives up by going to
+  // the block `undo`.
+  void FinishInOrder(UndoLog& log, std::string undo);
   // Gives an i64 with a bit set for each lane that fails one of the last guards.
   std::string Sift();
 
@@ -88,7 +93,9 @@ class LaneValues {
   std::string Call(ir::ValueId id);
   std::string Bits(const std::string& mask);
   std::string Address(const ir::Op& access, int lane);
+  std::string Elements(ir::ValueId access, bool is_vector);
   std::string Load(ir::ValueId id, bool is_vector);
+  void AccessInOrder(ir::ValueId id);
   void Store(const ir::Op& op);
 
   void Require(const std::string& condition, bool is_vector, ir::ValueId mask);
@@ -108,6 +115,8 @@ class LaneValues {
   LaneText& text_;
   std::vector<std::string> params_;
   std::string give_up_;
+  UndoLog* log_ = nullptr;
+  std::string undo_;
   std::map<std::pair<ir::ValueId, int>, std::string> lanes_;
   std::map<ir::ValueId, std::string> vectors_;
   ir::ValueId unchecked_ = 0;  // The first op that CheckBefore has not passed.

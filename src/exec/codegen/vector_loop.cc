@@ -1,5 +1,9 @@
 #include "exec/codegen/vector_loop.h"
 
+#include "exec/codegen/lane_columns.h"
+#include "exec/codegen/undo_log.h"
+#include "exec/settings.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -39,8 +43,9 @@ std::string VectorLoop::Jump(const ir::Edge& edge, const std::string& from, bool
   }
   const std::string is_over = "%" + text_.NewName();
   return Concat("  ", is_over, " = icmp sge ",
-                LlvmTypedValue(graph_, edge.arguments[plan_.loop.counter]), ", %", Name("resume"),
-                "\n  br i1 ", is_over, ", label %", Name("gate"), ", label %b", header_, "\n");
+                LlvmTypedValue(graph_, edge.arguments[plan_.loop.counter]), ", %",
+                Name(plan_.tail_lanes != 0 ? "tail.resume" : "resume"), "\n  br i1 ", is_over,
+                ", label %", Name("gate"), ", label %b", header_, "\n");
 }
 
 // Whether no pass makes the first access to bytes that the store, in its own order, wrote before.
@@ -91,7 +96,12 @@ std::string VectorLoop::MayStart(LaneValues& first, const Values& params,
     all = text_.Compute("and i1 ", all, ", ", condition);
   };
   for (const ValueId condition : plan_.loop.assumed) require(first.Lane(condition, 0));
-  for (const LaneHazard& hazard : plan_.hazards) require(IsHarmless(hazard, first, passes));
+  if (!plan_.rows.empty() && !settings.always_vectorises)
+    require(RowsCrowdTheCache(Context(), first));
+  for (const LaneHazard& hazard : plan_.hazards) {
+    require(plan_.interchanges ? KeepToColumns(Context(), first, hazard)
+                               : IsHarmless(hazard, first, passes));
+  }
   for (ValueId id = 0; id < plan_.loop.size(); ++id) {
     // The lanes' shares are checked to be small, so a total that starts small cannot overflow.
     if (plan_.shapes[id].form != LaneShape::kSum || id >= plan_.loop.param_count()) continue;
@@ -154,8 +164,17 @@ std::string VectorLoop::OnePassIfDry(const std::string& passes) {
 
 std::vector<std::string> VectorLoop::Write() {
   Values results = plan_.sifts ? WriteSifting() : WriteWhole();
+  if (plan_.tail_lanes != 0) results = WriteTail(results);
   text_.Line("br label %b", header_);
   return results;
+}
+
+std::vector<std::string> VectorLoop::WriteTail(const Values& reached) {
+  incoming_ = ForEachParam([&](ValueId param) { return From(reached[param], "leave"); });
+  copy_ = "tail.";
+  plan_.lanes = plan_.tail_lanes;
+  text_.Line("br label %", Name("gate"));
+  return WriteWhole();
 }
 
 std::vector<std::string> VectorLoop::WriteWhole() {
@@ -178,7 +197,15 @@ std::vector<std::string> VectorLoop::WriteWhole() {
     return plan_.shapes[param].IsPrivate() ? first.Splat(loop[param].type, given[param])
                                            : given[param];
   });
-  Branch(MayStart(first, given, passes), "block", "leave");
+  Branch(MayStart(first, given, passes), "reserve", "leave");
+
+  text_.Start(Name("reserve"));
+  std::optional<UndoLog> log;
+  if (plan_.interchanges) log.emplace(Context());
+  const std::string has_room = log ? log->Reserve(first) : "true";
+  text_.Line("br label %", Name("ready"));
+  text_.Start(Name("ready"));
+  Branch(has_room, "block", "leave");
 
   const auto carried = [&](ValueId param) {
     const std::string_view type = LlvmType(loop[param].type);
@@ -187,11 +214,15 @@ std::vector<std::string> VectorLoop::WriteWhole() {
   const Values next = ForEachParam([&](ValueId param) { return Concat("%", Name("next"), param); });
   text_.Start(Name("block"));
   const Values current = ForEachParam([&](ValueId param) {
-    return text_.Compute("phi ", carried(param), From(starts[param], "test"), ",",
+    return text_.Compute("phi ", carried(param), From(starts[param], "ready"), ",",
                          From(next[param], "stored"));
   });
   LaneValues values(Context(), current, Name("give_up"));
-  values.Finish();
+  if (log) {
+    values.FinishInOrder(*log, Name("undo"));
+  } else {
+    values.Finish();
+  }
   text_.Line("br label %", Name("stored"));
   text_.Start(Name("stored"));
   for (ValueId param = 0; param < loop.param_count(); ++param) {
@@ -202,6 +233,11 @@ std::vector<std::string> VectorLoop::WriteWhole() {
   Branch(text_.Compute("icmp sle i64 ", next[loop.counter], ", ", last_start), "block", "stop",
          module_.StaysRolled());
 
+  if (log) {
+    text_.Start(Name("undo"));
+    log->Undo();
+    text_.Line("br label %", Name("give_up"));
+  }
   text_.Start(Name("give_up"));
   const std::string done =
       text_.Compute("sub i64 ", current[loop.counter], ", ", given[loop.counter]);
@@ -229,14 +265,16 @@ std::vector<std::string> VectorLoop::WriteWhole() {
     if (plan_.shapes[param].IsPrivate())
       reached[param] = Combine(param, values, given[param], reached[param]);
   }
+  if (log) log->Free();
   text_.Line("br label %", Name("leave"));
 
   text_.Start(Name("leave"));
   text_.Line("%", Name("resume"), " = phi i64", From(never, "gate"), ",", From(never, "test"), ",",
-             From(resume, "stop"));
+             From(never, "ready"), ",", From(resume, "stop"));
   return ForEachParam([&](ValueId param) {
     return text_.Compute("phi ", LlvmType(loop[param].type), From(given[param], "gate"), ",",
-                         From(given[param], "test"), ",", From(reached[param], "stop"));
+                         From(given[param], "test"), ",", From(given[param], "ready"), ",",
+                         From(reached[param], "stop"));
   });
 }
 

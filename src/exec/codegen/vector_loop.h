@@ -4,6 +4,8 @@
 //   block:   compute some passes at once; would any fail a check?  -> scalar loop, for a while
 //            store; more?  -> block
 //   scalar:  the loop as it was; its back edges go to the gate once that while is over
+//
+// A plan with tail lanes has a second gate and block, which the first ones lead to.
 #pragma once
 
 #include <string>
@@ -29,7 +31,9 @@ class VectorLoop {
  private:
   using Values = std::vector<std::string>;
 
-  [[nodiscard]] std::string Name(std::string_view name) const { return Concat(text_.prefix, name); }
+  [[nodiscard]] std::string Name(std::string_view name) const {
+    return Concat(text_.prefix, copy_, name);
+  }
   [[nodiscard]] LaneContext Context() { return {graph_, plan_, module_, value_ops_, text_}; }
   // An entry of a phi.
   [[nodiscard]] std::string From(const std::string& value, std::string_view block) const {
@@ -50,6 +54,7 @@ class VectorLoop {
   std::string HasEnough(const std::string& counter, const std::string& bound);
   std::string OnePassIfDry(const std::string& passes);
   Values WriteWhole();
+  Values WriteTail(const Values& reached);
   Values WriteSifting();
   std::string IsHarmless(const LaneHazard& hazard, LaneValues& first, const std::string& passes);
   std::string MayStart(LaneValues& first, const Values& params, const std::string& passes);
@@ -62,8 +67,9 @@ class VectorLoop {
   ModuleParts& module_;
   ValueOps& value_ops_;
   LaneText text_;
-  Values incoming_;     // By parameter: the gate's phi.
-  std::string window_;  // A variable: how many passes have been sifted.
+  std::string_view copy_;  // Tells the tail's names from the others.
+  Values incoming_;        // By parameter: the gate's phi.
+  std::string window_;     // A variable: how many passes have been sifted.
 };
 
 }  // namespace seamjit::exec
