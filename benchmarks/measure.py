@@ -4,13 +4,16 @@ import importlib
 import importlib.util
 import math
 import random
+import signal
 import sys
 import time
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 from unittest.mock import patch
 
 import numpy as np
@@ -21,6 +24,7 @@ from seamjit.testing._compare import difference
 ROUNDS = 5
 TURN_SECONDS = 0.25  # Outlasts the spinning of the previous engine's BLAS threads.
 UNSEEN_SEEDS = (1000, 2000, 3000)
+FIRST_CALL_SECONDS = 20  # JAX unrolls Python's loops, which can take hours.
 
 
 @dataclass
@@ -70,6 +74,19 @@ def call(module: ModuleType, size: str, calls: int, seed_shift: int = 0) -> tupl
     return (time.perf_counter() - start) / calls, (result, batch[-1])
 
 
+@contextmanager
+def cpu_time_limit(seconds: float) -> Iterator[None]:
+    def give_up(*_: object) -> NoReturn:
+        raise TimeoutError
+
+    signal.signal(signal.SIGPROF, give_up)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
 def measure(path: Path, engines: list[str], size: str) -> Timings:
     warnings.simplefilter("ignore")
     calls = 50 if size == "small" else 1
@@ -88,7 +105,8 @@ def measure(path: Path, engines: list[str], size: str) -> Timings:
     for engine in sorted(engines, key=lambda name: name != "seamjit"):
         try:
             module = load(path, engine)
-            first, got = call(module, size, 1)
+            with cpu_time_limit(FIRST_CALL_SECONDS):
+                first, got = call(module, size, 1)
         except Exception as error:
             timings[engine] = Timing(failure=f"refused: {type(error).__name__}")
             continue
