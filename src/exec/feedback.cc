@@ -48,6 +48,11 @@ void Feedback::SawOperands(std::span<PyObject* const> operands) {
   constexpr size_t kMaxOperands = 4;
   if (operands_.empty()) operands_.resize(std::min(operands.size(), kMaxOperands));
   for (size_t i = 0; i < operands_.size(); ++i) operands_[i].Add(operands[i]);
+  if (operands.size() == 1 && PyRange_Check(operands[0]) && range_length != ir::kNone) {
+    const int64_t length = PyObject_Size(operands[0]);
+    if (length < 0) PyErr_Clear();
+    range_length = range_length.value_or(length) == length ? length : ir::kNone;
+  }
 }
 
 const SeenOperand& Feedback::Operand(size_t index) const {

@@ -84,6 +84,8 @@ class Feedback {
   uint64_t opaque_calls_in_a_row = 0;
   int64_t runs = 0;
   bool needed_frame = false;
+  // The length of every range that it has iterated over, or kNone if they differed.
+  std::optional<int64_t> range_length;
   // Of the first callee: which random draw it was, or its packed ctypes signature.
   int first_draw = ir::kNone;
   int64_t first_c_signature = 0;

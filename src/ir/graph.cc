@@ -113,4 +113,13 @@ std::optional<int64_t> Graph::IntegerOf(ValueId value) const {
   return op.number;
 }
 
+ValueId SingleBehind(const Graph& graph, ValueId value) {
+  const Op& outer = graph.ops[value];
+  const bool is_fence = outer.code == Opcode::kFloatIntrinsic && outer.text == "arithmetic.fence";
+  const Op& op = is_fence ? graph.ops[outer.operands[0]] : outer;
+  const bool widens =
+      op.code == Opcode::kFloatResize && graph.ops[op.operands[0]].type == Type::kF32;
+  return widens ? op.operands[0] : kNone;
+}
+
 }  // namespace seamjit::ir

@@ -65,6 +65,7 @@ struct Edge {
 // owner knows, by the snapshot's index, how to rebuild that state from these values.
 struct Snapshot {
   std::vector<ValueId> values;
+  int32_t original = kNone;  // Of a copy that a pass made: the index that the owner knows.
 };
 
 struct Exit {
@@ -156,6 +157,9 @@ struct Graph {
   std::vector<std::shared_ptr<const ThreadedLoop>> threaded_loops;  // Set by thread-loops.
 
   [[nodiscard]] bool IsPinned() const { return !chains.empty(); }
+  [[nodiscard]] int32_t ResumePointOf(int32_t snapshot) const {
+    return snapshots[snapshot].original != kNone ? snapshots[snapshot].original : snapshot;
+  }
   BlockId AddBlock();
   ValueId AddParam(BlockId block, Type type);
   // Adds an op that is in no block yet. References into `ops` do not survive this.
@@ -177,6 +181,9 @@ struct Graph {
     for (ValueId value : snapshots[op.exit.snapshot].values) visit(value);
   }
 };
+
+// The float32 that `value` was widened from, or kNone.
+ValueId SingleBehind(const Graph& graph, ValueId value);
 
 inline bool HasEffect(const Op& op, Effects any) { return (EffectsOf(op.code) & any) != 0; }
 // Whether the op's result depends on its operands alone, and computing it anywhere is harmless.

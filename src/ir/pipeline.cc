@@ -9,6 +9,7 @@
 #include "ir/passes/dispatch_ladders.h"
 #include "ir/passes/eliminate_exceptions.h"
 #include "ir/passes/estimate_distances.h"
+#include "ir/passes/expand_modulos.h"
 #include "ir/passes/expand_powers.h"
 #include "ir/passes/fold.h"
 #include "ir/passes/hoist_guards.h"
@@ -27,6 +28,7 @@
 #include "ir/passes/sink_guards.h"
 #include "ir/passes/thin_safepoints.h"
 #include "ir/passes/thread_loops.h"
+#include "ir/passes/unroll_loops.h"
 #include "ir/verifier.h"
 
 namespace seamjit::ir {
@@ -54,7 +56,9 @@ constexpr auto kPipeline = std::to_array<Pass>({
     {"simplify", Level::kSpecialised, Simplify},
     // Before hoist-guards: a safepoint in a loop pins its loads.
     {"hoist-safepoints", Level::kSpecialised, HoistSafepoints},
-    // After hoist-safepoints, the last pass that moves a writer.
+    // After hoist-safepoints, which has charged a short loop's cost to its parent.
+    {"unroll-loops", Level::kSpecialised, UnrollLoops},
+    // After the last pass that moves a writer.
     {"pin-effects", Level::kSpecialised, PinEffects},
     // Again: tokens tell which loads are the same.
     {"share-values", Level::kSpecialised, ShareValues},
@@ -67,6 +71,7 @@ constexpr auto kPipeline = std::to_array<Pass>({
     // After sharing and hoisting, to which a power is still one op.
     {"estimate-distances", Level::kSpecialised, EstimateDistances},
     {"expand-powers", Level::kSpecialised, ExpandPowers},
+    {"expand-modulos", Level::kSpecialised, ExpandModulos},
     {"carry-stores", Level::kSpecialised, CarryStores},
     {"narrow-params", Level::kSpecialised, NarrowParams},
     // After narrow-params, which makes a float32 sum a parameter.

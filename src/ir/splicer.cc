@@ -45,14 +45,13 @@ ValueId Splicer::Constant(Type type, int64_t bits) {
 }
 
 void Splicer::Choose(ValueId op, ValueId is_usual, ValueId usual,
-                     const std::function<ValueId()>& rare) {
-  constexpr int64_t kSecondArmIsRare = 2;
+                     const std::function<ValueId()>& rare, Odds odds) {
   const BlockId first = graph_.AddBlock();
   const BlockId second = graph_.AddBlock();
   const BlockId join = graph_.AddBlock();
   Add({.code = Opcode::kSwitch,
        .operands = {is_usual},
-       .number = kSecondArmIsRare,
+       .number = static_cast<int64_t>(odds),
        .arms = {{first}, {second}}});
   block_ = first;
   Add({.code = Opcode::kJump, .arms = {{join, {usual}}}});

@@ -23,8 +23,10 @@ class Splicer {
   ValueId Float(double number);
   ValueId Constant(Type type, int64_t bits);
 
+  enum class Odds : uint8_t { kUnknown = 0, kSecondIsRare = 2 };  // As a switch numbers them.
   // Makes `op` stand for `usual` where `is_usual` holds, and for what `rare` adds elsewhere.
-  void Choose(ValueId op, ValueId is_usual, ValueId usual, const std::function<ValueId()>& rare);
+  void Choose(ValueId op, ValueId is_usual, ValueId usual, const std::function<ValueId()>& rare,
+              Odds odds = Odds::kSecondIsRare);
 
  private:
   Graph& graph_;

@@ -460,7 +460,8 @@ class FunctionWriter {
     const std::string arguments = ExitArguments(values);
     module_.Declare("void", "seamjit_exit", "ptr, i64, i64, i64, i64, ...");
     Line("call void (ptr, i64, i64, i64, i64, ...) @seamjit_exit(ptr %context, i64 ", number_,
-         ", i64 ", snapshot, ", i64 ", blame, ", i64 ", releases.size(), arguments, ")");
+         ", i64 ", snapshot != ir::kNone ? graph_.ResumePointOf(snapshot) : snapshot, ", i64 ",
+         blame, ", i64 ", releases.size(), arguments, ")");
     Line("ret i1 false");
   }
 

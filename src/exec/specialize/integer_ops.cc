@@ -235,19 +235,17 @@ Id FloorDivision(Tracer& t, const std::string& op, Id a, Id b, bool divisor_is_p
     if (op == "%") return t.And(a, t.Like(a, *known - 1));
     return t.Emit(Opcode::kIntShr, {a, t.Like(a, std::countr_zero(static_cast<uint64_t>(*known)))});
   }
-  const auto divide = [&]() -> Ids {
-    const Id remainder = t.Emit(Opcode::kIntRem, {a, b});
-    const Id rounded_up = divisor_is_positive
-                              ? t.Lt(remainder, zero)
-                              : t.And(t.IsNonZero(remainder),
-                                      t.Lt(t.Arithmetic(Opcode::kIntXor, remainder, b), zero));
-    if (op == "%") return {t.Emit(Opcode::kIntAdd, {remainder, t.Select(rounded_up, b, zero)})};
-    return {t.Emit(Opcode::kIntSub,
-                   {t.Emit(Opcode::kIntDiv, {a, b}), t.Resize(rounded_up, t.TypeOf(a))})};
-  };
-  // An index that wraps around is nearly always in range already.
-  if (op != "%" || known || !divisor_is_positive) return divide()[0];
-  return t.If(t.Below(a, b), [&] { return Ids{a}; }, divide)[0];
+  if (op == "%" && !known && divisor_is_positive && t.TypeOf(a) == Type::kI64) {
+    return t.Emit(Opcode::kIntModulo, {a, b});
+  }
+  const Id remainder = t.Emit(Opcode::kIntRem, {a, b});
+  const Id rounded_up =
+      divisor_is_positive
+          ? t.Lt(remainder, zero)
+          : t.And(t.IsNonZero(remainder), t.Lt(t.Arithmetic(Opcode::kIntXor, remainder, b), zero));
+  if (op == "%") return t.Emit(Opcode::kIntAdd, {remainder, t.Select(rounded_up, b, zero)});
+  return t.Emit(Opcode::kIntSub,
+                {t.Emit(Opcode::kIntDiv, {a, b}), t.Resize(rounded_up, t.TypeOf(a))});
 }
 
 Ref ModularBinary(Tracer& t, const std::string& op, const Value& a, const Value& b) {

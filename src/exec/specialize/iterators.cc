@@ -27,6 +27,20 @@ Ref RangeIterator(Tracer& t, Id count, Id first, Id step) {
   return Make({{.form = Form::kRangeIterator}, {t.Int(0), count, first, step}});
 }
 
+// A loop over coordinates or channels keeps its length, and can be unrolled if that is known.
+Id FixShortLength(Tracer& t, Id length) {
+  constexpr int64_t kLongestFixed = 4;
+  constexpr int64_t kRunsToTrust = 16;
+  const Feedback& seen = t.feedback();
+  const int64_t usual = seen.range_length.value_or(kNone);
+  if (usual < 1 || usual > kLongestFixed || seen.runs < kRunsToTrust || t.KnownInt(length) ||
+      t.Failed(Reason::kShape) || t.slow_path != nullptr) {
+    return length;
+  }
+  t.Guard(t.Eq(length, t.Int(usual)), Reason::kShape);
+  return t.Int(usual);
+}
+
 bool StepIfLeft(Tracer& t, Id index, Id count, std::vector<BlockId>& ends,
                 bool is_backwards = false) {
   const Id is_left = is_backwards ? t.Below(index, count) : t.Lt(index, count);
@@ -77,8 +91,8 @@ Ref MakeIterator(Tracer& t, size_t operand) {
   if (Ref over_table = MakeTableIterator(t, operand)) return over_table;
   if (iterable->Is(Form::kRange)) {
     t.spec.has_numeric_work = true;
-    return RangeIterator(t, RangeLength(t, *iterable), iterable->parts[kRangeStart],
-                         iterable->parts[kRangeStep]);
+    return RangeIterator(t, FixShortLength(t, RangeLength(t, *iterable)),
+                         iterable->parts[kRangeStart], iterable->parts[kRangeStep]);
   }
   if (iterable->Is(Form::kTuple)) {
     const bool has_virtual_items =

@@ -33,8 +33,11 @@ Id ToFloatType(Tracer& t, Id real, Type type, bool may_overflow) {
   const auto known = t.KnownFloat(real);
   const bool fits = known && (std::abs(*known) <= kLargest || !std::isfinite(*known));
   if (type == Type::kF32 && t.TypeOf(real) == Type::kF64 && may_overflow && !fits) {
-    const Id too_large = t.Emit(Opcode::kFloatLt, {t.Float(kLargest), t.Intrinsic("fabs", {real})});
-    t.Guard(t.Not(t.And(too_large, t.Emit(Opcode::kFloatIsFinite, {real}))), Reason::kDomain);
+    const Id single = t.ResizeFloat(real, type);
+    t.Guard(t.Or(t.Emit(Opcode::kFloatIsFinite, {single}),
+                 t.Not(t.Emit(Opcode::kFloatIsFinite, {real}))),
+            Reason::kDomain);
+    return single;
   }
   return t.ResizeFloat(real, type);
 }

@@ -58,15 +58,14 @@ ValueId Beside(const Graph& graph, const Op& op, int64_t neutral) {
   return IsConstant(graph, op.operands[0], neutral) ? op.operands[1] : kNone;
 }
 
-bool IsResize(Opcode code) {
-  return code == Opcode::kIntResize || code == Opcode::kUintResize || code == Opcode::kFloatResize;
-}
+bool IsResize(Opcode code) { return code == Opcode::kIntResize || code == Opcode::kUintResize; }
 
 // The value that a conversion gives back: one of its own type, or one converted without loss.
 ValueId Unconverted(const Graph& graph, const Op& op) {
   const Op& inner = graph.ops[op.operands[0]];
   if (inner.type == op.type) return op.operands[0];
-  // Type lists the integers, and the floats, from narrow to wide.
+  if (op.code == Opcode::kFloatResize) return SingleBehind(graph, op.operands[0]);
+  // Type lists the integers from narrow to wide.
   const bool lossless = op.code == Opcode::kBitcast ? inner.code == Opcode::kBitcast
                                                     : IsResize(inner.code) && inner.type > op.type;
   return lossless && graph.ops[inner.operands[0]].type == op.type ? inner.operands[0] : kNone;
@@ -112,6 +111,49 @@ ValueId Identity(const Graph& graph, const Op& op) {
   }
 }
 
+// What unrolling makes of an index. Nothing if it overflows.
+std::optional<int64_t> IntegerResult(Opcode code, int64_t a, int64_t b) {
+  int64_t result = 0;
+  switch (code) {
+    case Opcode::kIntAddChecked:
+    case Opcode::kIntAddExact:
+      return __builtin_add_overflow(a, b, &result) ? std::nullopt : std::optional(result);
+    case Opcode::kIntSubChecked:
+    case Opcode::kIntSubExact:
+      return __builtin_sub_overflow(a, b, &result) ? std::nullopt : std::optional(result);
+    case Opcode::kIntMulChecked:
+    case Opcode::kIntMulExact:
+      return __builtin_mul_overflow(a, b, &result) ? std::nullopt : std::optional(result);
+    case Opcode::kIntEq:
+      return a == b;
+    case Opcode::kIntNe:
+      return a != b;
+    case Opcode::kIntLt:
+      return a < b;
+    case Opcode::kIntLe:
+      return a <= b;
+    case Opcode::kUintLt:
+      return static_cast<uint64_t>(a) < static_cast<uint64_t>(b);
+    default:
+      return std::nullopt;
+  }
+}
+
+void FoldIntegers(const Graph& graph, Op& op) {
+  if (op.operands.size() != 2 || graph.ops[op.operands[0]].type != Type::kI64) return;
+  const std::optional<int64_t> a = graph.IntegerOf(op.operands[0]);
+  const std::optional<int64_t> b = graph.IntegerOf(op.operands[1]);
+  if (const auto result = a && b ? IntegerResult(op.code, *a, *b) : std::nullopt) {
+    op = {.code = Opcode::kConst, .type = op.type, .number = *result};
+  }
+}
+
+void NarrowFinitenessTest(const Graph& graph, Op& op) {
+  if (op.code != Opcode::kFloatIsFinite) return;
+  if (const ValueId single = SingleBehind(graph, op.operands[0]); single != kNone)
+    op.operands = {single};
+}
+
 bool FoldSwitch(const Graph& graph, Op& op) {
   if (op.code != Opcode::kSwitch && op.code != Opcode::kSwitchLayer) return false;
   const std::optional<int64_t> selector = graph.IntegerOf(op.operands[0]);
@@ -138,6 +180,8 @@ bool ApplyRules(Graph& graph, const Cfg& cfg, Replacements& replacements) {
     for (ValueId id : graph.blocks[block].ops) {
       Op& op = graph.ops[id];
       replacements.ResolveAll(op.operands);
+      FoldIntegers(graph, op);
+      NarrowFinitenessTest(graph, op);
       if (const ValueId same = Identity(graph, op); same != kNone) {
         replacements.Replace(id, same);
         changed = true;

@@ -9,8 +9,8 @@
 //   b2:
 //     return %y
 //
-// Arithmetic on constants is left to LLVM. Float identities are not rules: x + 0.0 is not x at
-// -0.0.
+// Of arithmetic on constants it does only that of indices, and leaves the rest to LLVM. Float
+// identities are not rules: x + 0.0 is not x at -0.0.
 #pragma once
 
 #include "ir/graph.h"
