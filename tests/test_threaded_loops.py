@@ -11,6 +11,8 @@ import pytest
 
 import seamjit
 from seamjit import _core
+from seamjit._ufunc_loops import define
+from tests.fuzz import loops
 from tests.support.checks import assert_agrees, assert_compiled, assert_native, setting
 
 
@@ -293,3 +295,228 @@ def test_an_array_that_another_thread_could_write_is_never_rolled_back():
     done.set()
     other.join()
     assert jitted.stats().native_entries and _core.shared_jobs() == before
+
+
+def tree(x, steps):
+    values = np.empty(steps + 1)
+    for j in range(steps + 1):
+        values[j] = math.sqrt(x) * j
+    for i in range(steps, 0, -1):
+        for j in range(i):
+            values[j] = 0.5 * (values[j] + values[j + 1])
+    return values[0]
+
+
+def trees(a, out, steps):
+    for i in range(len(a)):
+        out[i] += tree(a[i, 0], steps)
+
+
+def fresh_rows(a, out):
+    for i in range(len(a)):
+        first = previous = np.ones(a.shape[1])
+        for _ in range(5):
+            row = np.zeros(a.shape[1])
+            for j in range(1, len(row)):
+                row[j] += previous[j] + previous[j - 1] * a[i, j] + first[j]
+            previous = row
+        out[i] = previous
+
+
+def sorted_copies(a, out):
+    for i in range(len(a)):
+        row = np.empty(a.shape[1])
+        row[:] = a[i]
+        for j in range(1, len(row)):
+            while j > 0 and row[j - 1] > row[j]:
+                row[j - 1], row[j] = row[j], row[j - 1]
+                j -= 1
+        out[i] = row[3]
+
+
+def column_sums(a, out):
+    for column in range(a.shape[1]):
+        x = a[:, column]
+        out[0, column] = 0
+        for t in range(1, len(x)):
+            out[t, column] += out[t - 1, column] + math.sqrt(x[t])
+
+
+def reused(a, out, work):
+    for i in range(len(a)):
+        count = int(a[i, 0] * 6)
+        for j in range(count):
+            work[j] = math.sqrt(a[i, j]) * 50
+        for j in range(6):
+            out[i] += work[count - 1 - j]
+
+
+def cleared(a, out):
+    counts = np.zeros(8, np.int32)
+    for i in range(len(a)):
+        counts[:] = 0
+        for j in range(a.shape[1]):
+            counts[int(a[i, j] * 4)] += 1
+        out[i] = counts
+    return counts
+
+
+def peaks(a):
+    out = np.zeros(a.shape)
+    stack = np.empty(len(a), np.intp)
+    for column in range(a.shape[1]):
+        top = 0
+        for t in range(len(a)):
+            while top > 0 and a[stack[top - 1], column] <= a[t, column]:
+                top -= 1
+            stack[top] = t
+            top += 1
+            out[t, column] = stack[0]
+    return out
+
+
+@pytest.mark.parametrize(
+    ("function", "args"),
+    [
+        (trees, (grid(), np.zeros(40), 9)),
+        (fresh_rows, (grid(), grid())),
+        (sorted_copies, (grid(), np.zeros(40))),
+        (column_sums, (grid(), grid())),
+        (reused, (grid(), np.zeros(40), np.ones(14))),
+        (reused, (grid(), np.zeros(40), np.ones(14, np.uint8))),
+        (cleared, (grid(), np.zeros((40, 8), np.int32))),
+        (peaks, (grid(),)),
+    ],
+)
+def test_passes_may_have_arrays_and_columns_of_their_own(function, args):
+    assert shares(seamjit.jit(function), *args)
+
+
+def test_an_array_that_cannot_be_made_raises_in_its_turn():
+    jitted = seamjit.jit(trees)
+    assert shares(jitted, grid(), np.zeros(40), 9)
+    for steps in (-1, -5, 2**61):
+        assert_agrees(jitted, grid(), np.zeros(40), steps)
+
+
+@pytest.mark.parametrize(
+    ("function", "rest"),
+    [(column_sums, (grid(),)), (reused, (np.zeros(40), np.ones(14))), (trees, (np.zeros(40), 5))],
+)
+def test_a_failing_pass_leaves_columns_and_scratch_as_one_thread_would(function, rest):
+    jitted = seamjit.jit(function)
+    assert shares(jitted, grid(), *rest)
+    for place in ((1, 0), (20, 5), (39, 2), (7, 11)):
+        a = grid()
+        a[place] = -1
+        assert_agrees(jitted, a, *rest)
+
+
+def test_a_pass_may_read_what_an_earlier_one_left_in_scratch():
+    jitted = seamjit.jit(reused)
+    assert shares(jitted, grid(), np.zeros(40), np.ones(14))
+    a = grid()
+    a[25, 0] = 0.5
+    assert_agrees(jitted, a, np.zeros(40), np.ones(14))
+
+
+def test_columns_that_meet_stay_in_order():
+    def spill(a, by):
+        for column in range(a.shape[1] - by):
+            for t in range(1, len(a)):
+                a[t, column + by] = a[t - 1, column] + 1
+
+    jitted = seamjit.jit(spill)
+    assert shares(jitted, grid(), 0)
+    assert not shares(jitted, grid(), 2)
+
+
+def extremes(a, least, most):
+    where, found = -1, False
+    for i in range(len(a)):
+        for j in range(a.shape[1]):
+            most = max(most, a[i, j])
+            if a[i, j] < least:
+                least = a[i, j]
+                where = i * 100 + j
+            if a[i, j] > 1.99:
+                found = True
+    return least, where, most, found
+
+
+@pytest.mark.parametrize("dtype", ["d", "f", "l"])
+def test_the_first_extreme_wins(dtype):
+    jitted = seamjit.jit(extremes)
+    a = (grid() * 3 - 4).round().astype(dtype)
+    assert shares(jitted, a, a.max(), a.min())
+    assert_agrees(jitted, a * 0, a.max(), a.min())
+    assert_agrees(jitted, a, a.min(), a.max())
+
+
+def test_an_extreme_keeps_its_type_and_passes_over_nan():
+    jitted = seamjit.jit(extremes)
+    assert shares(jitted, grid(), math.inf, 0.0)
+    a = grid()
+    a[::3] = np.nan
+    for least, most in ((9.0, 0.0), (0.0, 9.0), (math.nan, math.nan), (np.nanmin(a).item(), 2.0)):
+        assert_agrees(jitted, a, least, most)
+
+
+def records(a, best):
+    count = 0
+    for x in a:
+        if x < best:
+            best = x
+            count += 1
+    return count
+
+
+def last_least(a, best):
+    where = 0
+    for i in range(len(a)):
+        if a[i] <= best:
+            best, where = a[i], i
+    return where
+
+
+def runner_up(a, best):
+    second = best
+    for x in a:
+        if x < best:
+            second, best = best, x
+    return second
+
+
+@pytest.mark.parametrize("function", [records, last_least, runner_up])
+def test_what_depends_on_the_way_to_an_extreme_is_not_shared(function):
+    assert not shares(seamjit.jit(function), grid().ravel(), np.float64(9))
+
+
+def test_fastmath_results_do_not_depend_on_the_thread_count():
+    @seamjit.jit(fastmath=True)
+    def waves(a, flat, out):
+        for i in range(len(a)):
+            total = 0.0
+            for j in range(a.shape[1]):
+                total += a[i, j] * math.exp(a[i, j]) / 3
+            out[i] = total
+        for i in range(len(flat)):
+            flat[i] = math.sin(flat[i]) * 1.1 + math.exp(flat[i]) / 7
+
+    results = set()
+    for count in (3, 3, 3, 1, 2, 5):
+        seamjit.set_num_threads(count)
+        flat, out, before = grid(203, 7).ravel(), np.zeros(203), _core.shared_jobs()
+        waves(grid(203, 37), flat, out)
+        if waves.stats().calls > 2:
+            assert (_core.shared_jobs() > before) == (count > 1)
+            results.add(out.tobytes() + flat.tobytes())
+    assert len(results) == 1
+
+
+@pytest.mark.parametrize("seed", range(3, 27, 4))
+def test_random_loops(seed):
+    jitted = seamjit.jit(define(loops.source(seed).replace("def f", "def run"), math=math, np=np))
+    with setting(_core.set_max_compilations, 2):
+        for call in range(8):
+            assert_agrees(jitted, *loops.arguments(seed, call))

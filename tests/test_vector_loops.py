@@ -281,7 +281,7 @@ def test_a_pass_that_is_not_skipped_may_change_later_ones(forced):
     range(8),
 )
 def test_random_loops(seed, forced):
-    jitted = seamjit.jit(define(loops.source(seed).replace("def f", "def run"), math=math))
+    jitted = seamjit.jit(define(loops.source(seed).replace("def f", "def run"), math=math, np=np))
     with setting(_core.set_max_compilations, 2):
         for call in range(10):
             assert_agrees(jitted, *loops.arguments(seed, call))

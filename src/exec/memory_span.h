@@ -14,6 +14,10 @@ struct MemorySpan {
   }
 };
 
+inline char* BytesAt(intptr_t address) {
+  return reinterpret_cast<char*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
 inline MemorySpan SpanOf(const void* data, int rank, const int64_t* extents, const int64_t* strides,
                          int64_t item_size) {
   const auto start = reinterpret_cast<intptr_t>(data);

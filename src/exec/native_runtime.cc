@@ -19,6 +19,7 @@
 #include "exec/runtime/release.h"
 #include "exec/settings.h"
 #include "exec/switch_dispatch.h"
+#include "exec/threaded/private_memory.h"
 #include "exec/threaded/shared_loop.h"
 #include "interp/boxing.h"
 #include "interp/object_layout.h"
@@ -221,6 +222,8 @@ std::span<const Symbol> RuntimeSymbols() {
       {"seamjit_rt_array_new", Address(NewArray)},
       {"seamjit_rt_fused", Address(RunFused)},
       {"seamjit_rt_threads", Address(RunThreads)},
+      {"seamjit_worker_rt_array_new", Address(NewWorkerArray)},
+      {"seamjit_worker_rt_kernel", Address(RunWorkerKernel)},
       {"seamjit_rt_ufunc", Address(RunUfunc)},
       {"seamjit_rt_kernel", Address(RunKernel)},
       {"seamjit_int_power", Address(IntPower)},

@@ -54,15 +54,18 @@ class AddressExpander {
   AddressExpander(const LoopNest& nest, int loop, ValueId access)
       : nest_(nest), graph_(nest.graph), loop_(loop), access_(access), block_(nest.home[access]) {}
 
-  std::optional<Footprint> Run() {
-    const Op& op = graph_.ops[access_];
-    MaybePolynomial address = Expand(op.operands[0]);
+  std::optional<Footprint> Run(const Access& access) {
+    MaybePolynomial address = Expand(access.address);
+    for (size_t axis = 0; axis < access.extents.size(); ++axis) {
+      const MaybePolynomial index = NewVariable(Expand(access.extents[axis]));
+      address = SumOf(address, ProductOf(index, Expand(access.strides[axis])));
+    }
     if (!address) return std::nullopt;
     return Footprint{.address = *std::move(address),
                      .ranges = std::move(ranges_),
-                     .bytes = op.text == "ptr" ? 8 : std::stoi(op.text.substr(1)) / 8,
-                     .owner = op.operands[1],
-                     .is_store = op.code == Opcode::kArrayStore};
+                     .bytes = access.bytes,
+                     .owner = access.owner,
+                     .is_store = access.is_store};
   }
 
  private:
@@ -183,8 +186,33 @@ Polynomial TermsIn(const Polynomial& whole, int variable) {
 
 }  // namespace
 
-std::optional<Footprint> FootprintOf(const LoopNest& nest, int loop, ValueId access) {
-  return AddressExpander(nest, loop, access).Run();
+std::vector<Access> AccessesOf(const Graph& graph, ValueId id) {
+  const Op& op = graph.ops[id];
+  const std::vector<ValueId>& words = op.operands;
+  if (op.code == Opcode::kArrayLoad || op.code == Opcode::kArrayStore) {
+    const int64_t bytes = op.text == "ptr" ? 8 : std::stoi(op.text.substr(1)) / 8;
+    return {{id, words[0], words[1], bytes, op.number, op.code == Opcode::kArrayStore}};
+  }
+  if (op.code != Opcode::kArrayKernel || (op.text != "fill" && op.text != "copy")) return {};
+  // The words are as exec/array_kernels.h says, and then the owners.
+  const std::optional<int64_t> bytes = graph.IntegerOf(words[0]);
+  const std::optional<int64_t> rank = graph.IntegerOf(words[1]);
+  if (!bytes || !rank) return {};
+  const auto axes = [&](int64_t table) {
+    const auto first = words.begin() + (op.text == "fill" ? 5 : 4) + (table * *rank);
+    return std::vector(first, first + *rank);
+  };
+  const Access target{id, words[2], words.back(), *bytes, 0, true, axes(0), axes(1)};
+  if (op.text == "fill") return {target};
+  return {{id, words[3], words.end()[-2], *bytes, 0, false, axes(0), axes(2)}, target};
+}
+
+std::optional<Footprint> FootprintOf(const LoopNest& nest, int loop, const Access& access) {
+  return AddressExpander(nest, loop, access.op).Run(access);
+}
+
+bool MovesWithPass(const Footprint& footprint) {
+  return !TermsIn(footprint.address, Monomial::kPass).empty();
 }
 
 bool PassesCollide(const Graph& graph, const Footprint& store, const Footprint& other,

@@ -12,6 +12,21 @@
 
 namespace seamjit::ir {
 
+// One element, or a kernel's block of them.
+struct Access {
+  ValueId op = kNone;
+  ValueId address = kNone;
+  ValueId owner = kNone;
+  int64_t bytes = 0;
+  int64_t alias_set = 0;
+  bool is_store = false;
+  std::vector<ValueId> extents = {};
+  std::vector<ValueId> strides = {};
+};
+
+// Those of an array.load, an array.store, or a kernel that fills or copies. A read comes first.
+std::vector<Access> AccessesOf(const Graph& graph, ValueId id);
+
 // A product of invariants, and of at most one variable.
 struct Monomial {
   static constexpr int kPass = 0;  // The variable that numbers the loop's passes from 0.
@@ -41,8 +56,10 @@ struct LoopNest {
   const std::vector<std::optional<CountedLoop>>& loops;
 };
 
-// Of an array.load or array.store in `loop`. Nothing if its address cannot be bounded.
-std::optional<Footprint> FootprintOf(const LoopNest& nest, int loop, ValueId access);
+// Of an access in `loop`. Nothing if its address cannot be bounded.
+std::optional<Footprint> FootprintOf(const LoopNest& nest, int loop, const Access& access);
+
+bool MovesWithPass(const Footprint& footprint);
 
 // Whether two passes plainly meet at one element, as with a[i] and a[i - 1]. False proves nothing.
 // `step` is that of the loop's range, if it is not a constant.

@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "ir/private_arrays.h"
+
 namespace seamjit::ir {
 namespace {
 
@@ -32,7 +34,8 @@ class WorkerOutliner {
       PassFactors(footprint.address);
       for (const Polynomial& range : footprint.ranges) PassFactors(range);
     }
-    Enclose(entry);
+    for (const ThreadedLoop::Scratch& scratch : plan_.scratches) InputNumber(scratch.owner);
+    UsePrivateArrays(nest_, loop_, Enclose(entry), plan_);
   }
 
  private:
@@ -43,7 +46,7 @@ class WorkerOutliner {
 
   int64_t InputNumber(ValueId value) {
     if (std::ranges::count(plan_.inputs, value) == 0) plan_.inputs.push_back(value);
-    return std::ranges::find(plan_.inputs, value) - plan_.inputs.begin();
+    return plan_.InputNumber(value);
   }
 
   void PassFactors(const Polynomial& polynomial) {
@@ -100,22 +103,27 @@ class WorkerOutliner {
     ops.insert(std::ranges::find(ops, sum) + 1, {raised, fits, guard});
   }
 
-  // Enters the loop at the share's first pass, and returns at its end.
-  void Enclose(const Edge& entry) {
-    const ValueId first = AtStart(Opcode::kWord, Type::kI64, {}, 0);
-    const ValueId end = AtStart(Opcode::kWord, Type::kI64, {}, 1);
+  // Enters the loop at the share's first pass, and returns at its end. Gives each pass's stamp.
+  ValueId Enclose(const Edge& entry) {
+    const ValueId first = AtStart(Opcode::kWord, Type::kI64, {}, ThreadedLoop::kBegin);
+    const ValueId end = AtStart(Opcode::kWord, Type::kI64, {}, ThreadedLoop::kEnd);
     const std::vector<ValueId> params = worker_.blocks[shape_.header].params;
     const ValueId branch = worker_.blocks[shape_.header].ops.back();
     const ValueId counter = worker_.ops[worker_.ops[branch].operands[0]].operands[0];
     Edge start = entry;
     ValueId bound = kNone;
+    ValueId origin = kNone;
     for (size_t i = 0; i < params.size(); ++i) {
       ValueId& argument = start.arguments[i];
       Import(argument);
-      if (params[i] == counter) bound = AtStart(Opcode::kIntAddExact, Type::kI64, {argument, end});
-      if (plan_.roles[i] == ThreadedLoop::Role::kCounter) {
+      if (params[i] == counter) {
+        bound = AtStart(Opcode::kIntAddExact, Type::kI64, {argument, end});
+        origin = AtStart(Opcode::kIntSub, Type::kI64,
+                         {argument, AtStart(Opcode::kConst, Type::kI64, {}, 1)});
+      }
+      if (plan_.carried[i].role == ThreadedLoop::Role::kCounter) {
         argument = AtStart(Opcode::kIntAddExact, Type::kI64, {argument, first});
-      } else if (plan_.roles[i] == ThreadedLoop::Role::kSum) {
+      } else if (plan_.carried[i].role == ThreadedLoop::Role::kSum) {
         argument = AtStart(Opcode::kConst, Type::kI64, {});
       }
     }
@@ -127,9 +135,12 @@ class WorkerOutliner {
     const ValueId more =
         worker_.Add({.code = Opcode::kIntLt, .type = Type::kBool, .operands = {counter, bound}});
     std::vector<ValueId>& ops = worker_.blocks[shape_.header].ops;
-    ops.insert(ops.end() - 1, more);
+    const ValueId stamp =
+        worker_.Add({.code = Opcode::kIntSub, .type = Type::kI64, .operands = {counter, origin}});
+    ops.insert(ops.end() - 1, {stamp, more});
     worker_.ops[branch].operands = {more};
     worker_.ops[branch].arms[1] = {done};
+    return stamp;
   }
 
   const LoopNest& nest_;

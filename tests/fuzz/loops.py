@@ -1,4 +1,4 @@
-"""Random loops over arrays, of the kinds that can be vectorised."""
+"""Random loops over arrays, of the kinds that can be vectorised or shared among threads."""
 
 import math
 import random
@@ -63,12 +63,42 @@ class _Writer:
         return lines
 
 
-def source(seed):
-    writer = _Writer(seed)
+def _with_memory(writer):
+    """Passes with arrays and columns of their own, and extremes: all that threads may share."""
+    pick = writer.pick
+    writer.indices = ["i", "j", "j", "i + j"]
+    dtype = pick(["", "", ", 'f'", ", np.int16"])
+    make = pick([f"np.zeros(6{dtype})", f"np.ones(6{dtype})", "y[:6].copy()", "np.full(6, x[0])"])
+    start = pick([[f"w = {make}"]] * 2 + [["w[:] = 1"], ["w[:] = z[i : i + 6]"], ["w[0] = i"], []])
+    steps = [f"w[j] = {writer.real(1)}"] * 3 + [f"w[j] += {writer.real(1)}", "w[k[i] % 6] = j"]
+    steps += ["g[j, i] = w[j]", "g[j + 1, i] = g[j, i] + x[j]", "g[j, i + 1] = y[j]"]
+    steps += ["g[i % 8, j] = u", "u += w[j]", "u += w[5 - j]", "p = w; w = np.zeros(6) + p[j]"]
+    steps += ["p = w; w = np.ones(6); w[j] += p[1]", f"if {writer.test()}: w[j] = u"]
+    extremes = ["m = max(m, u)", "m = min(m, u)", "m = max(u, m)", "if u < m: m = u; c = i"]
+    extremes += ["if u > m: m, c, s = u, i, y[i]", "if u >= m: m = u; c = i", "if u < m: c = i"]
+    extremes += ["c = max(c, k[i])", "if k[i] > c: c = k[i]; s = u", "if u > 0.9: found = True"]
+    extremes += ["if u < m: m = u; c += 1", "if k[i] & 1 and u < m: m = u; s = x[i]", "s = m"]
+    extremes += ["if u > m: s = m; m = u", "if u > 0.9: c = 3", "if u < 0.2: found = False"]
+    inner = [pick(steps) for _ in range(writer.random.randint(1, 3))]
+    body = ["t = u = x[i]", *start, f"for j in range({pick(['6', '6', 'k[i] % 7'])}):"]
+    body += [f"    {line}" for line in inner + pick([[], [], [pick(extremes)]])]
+    body += [pick(["z[i] = w[2]", "z[i] = u", "g[:6, i] = w", "u = w[3] * u"])]
+    body += [pick(extremes) for _ in range(writer.random.randrange(3))]
+    lines = [f"w = {make}", "g = np.zeros((8, 44))", "found = False", "c = k[0] * 0"]
+    lines += [f"s = m = {pick(['x[0]', '0.5', 'math.inf'])}"]
+    lines += [f"for i in range({pick(['n', '1, n', 'n, 0, -1'])}):", *(f"    {x}" for x in body)]
+    return [*lines, f"return s, m, c, found, g{'' if start == [f'w = {make}'] else ', w'}"]
+
+
+def _with_elements(writer):
     head = writer.pick(["1, n", "1, n", "n", "n, 0, -1", "0, n, 2"])
     lines = ["s = t = u = m = x[0] * 0.5", "c = k[0] * 0", f"for i in range({head}):"]
     lines += [f"    {line}" for line in writer.block(2)]
-    lines.append("return s, t, u, m, c")
+    return [*lines, "return s, t, u, m, c"]
+
+
+def source(seed):
+    lines = (_with_memory if seed % 4 == 3 else _with_elements)(_Writer(seed))
     return "def f(x, y, z, k, n):\n" + "".join(f"    {line}\n" for line in lines)
 
 

@@ -203,7 +203,7 @@ class FunctionWriter {
     return lines;
   }
 
-  // A worker has no runtime to call: out of fuel, or at a failed check, it just gives up.
+  // Out of fuel, or at a failed check, a worker just gives up.
   [[nodiscard]] bool IsWorker() const { return graph_.threading == ir::Threading::kWorker; }
 
   void WritePrologue() {
@@ -303,7 +303,7 @@ class FunctionWriter {
 
   void WriteRuntimeCall(ValueId id) {
     const ir::Op& op = graph_.ops[id];
-    std::string name = Concat("seamjit_", ir::NameOf(op.code));
+    std::string name = Concat(IsWorker() ? "seamjit_worker_" : "seamjit_", ir::NameOf(op.code));
     std::ranges::replace(name, '.', '_');
     if (op.code == Opcode::kForeign || op.code == Opcode::kForeignPure) {
       name = "call_foreign";

@@ -84,16 +84,20 @@ bool SharedLoop::Run(Activation& activation, bool frees_gil) {
   std::copy_n(words + Operand::kFirstInput, loop_->inputs.size(), words);
   if (!IsDue(trips, estimate)) return true;
   std::optional<std::vector<Stripe>> saved;
+  std::optional<std::vector<MemorySpan>> scratches;
   std::vector<Word> inputs;
   std::optional<Waves> waves;
   try {
     inputs.assign(words, words + loop_->inputs.size());
     saved = WrittenStripes(*loop_, inputs, trips);
+    scratches = ScratchSpans(*loop_, inputs, trips, estimate);
+    const int64_t least_share = saved && !loop_->ignores_cost ? LeastShare(*saved) : 1;
     if (saved && !loop_->can_fail) saved->clear();
     const int64_t pass_cost = std::max<int64_t>(estimate / trips, 1);
     // Saving a byte costs a fraction of an op.
     const int64_t affordable = loop_->ignores_cost ? kMostSavedPerPass : pass_cost;
-    if (!saved || SavedPerPass(*saved, trips) > std::min(affordable, kMostSavedPerPass)) {
+    if (!saved || !scratches || trips < 2 * least_share ||
+        SavedPerPass(*saved, trips) > std::min(affordable, kMostSavedPerPass)) {
       Rest(estimate);
       return true;
     }
@@ -104,7 +108,7 @@ bool SharedLoop::Run(Activation& activation, bool frees_gil) {
     }
     if (!is_compiled_ || !code_) return true;
     waves.emplace(Waves::Task{*loop_, code_->entry(), word_count_, inputs, activation.constants,
-                              *saved, trips, pass_cost});
+                              *saved, *scratches, least_share, trips, pass_cost});
     RunWaves(activation, *waves, loop_->site, frees_gil);
     if (waves->has_failed() || !waves->HasGained()) {
       Rest(estimate);

@@ -1,6 +1,8 @@
 #include "exec/threaded/stripes.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <numeric>
 
 #include "interp/python.h"
 
@@ -22,11 +24,31 @@ class StripeFinder {
       : loop_(loop), inputs_(inputs), trips_(trips) {}
 
   std::optional<Stripe> Of(const ir::Footprint& footprint) {
-    const Line least = Extreme(footprint, -1);
-    const Line most = Extreme(footprint, 1);
+    Line within = Evaluate(footprint.address, footprint.ranges.size() + 1);
+    // A variable that steps over all the passes at once picks a row.
+    Line across(within.size());
+    const int64_t width = MultiplyAdd(0, std::abs(within[1]), trips_);
+    int64_t pitch = 0;
+    for (size_t i = 2; width != 0 && i < within.size(); ++i) {
+      if (std::abs(within[i]) < width) continue;
+      std::swap(within[i], across[i]);
+      pitch = std::gcd(pitch, across[i]);
+    }
+    const Line least = Extreme(footprint, within, -1);
+    const Line most = Extreme(footprint, within, 1);
     for (const Line& line : {least, most}) MultiplyAdd(line[0], line[1], trips_);
+    const Line top = Extreme(footprint, across, -1);
+    const Line bottom = Extreme(footprint, across, 1);
+    const int64_t first_row = std::min(top[0], MultiplyAdd(top[0], top[1], trips_ - 1));
+    const int64_t last_row = std::max(bottom[0], MultiplyAdd(bottom[0], bottom[1], trips_ - 1));
     if (is_out_of_range_) return std::nullopt;
-    return Stripe{{least[0], most[0] + footprint.bytes}, {least[1], most[1]}};
+    Stripe stripe{{least[0] + first_row, most[0] + first_row + footprint.bytes},
+                  {least[1], most[1]}};
+    if (last_row > first_row) {
+      stripe.rows = ((last_row - first_row) / pitch) + 1;
+      stripe.pitch = pitch;
+    }
+    return stripe;
   }
 
   [[nodiscard]] bool MayRestore(const ir::Footprint& footprint, MemorySpan span) const {
@@ -46,7 +68,7 @@ class StripeFinder {
   using Line = std::vector<int64_t>;
 
   [[nodiscard]] interp::Word InputFor(ir::ValueId value) const {
-    return inputs_[std::ranges::find(loop_.inputs, value) - loop_.inputs.begin()];
+    return inputs_[loop_.InputNumber(value)];
   }
 
   int64_t MultiplyAdd(int64_t sum, int64_t a, int64_t b) {
@@ -67,8 +89,7 @@ class StripeFinder {
   }
 
   // Takes each variable but the pass, last first, to the end of its range that `sign` favours.
-  Line Extreme(const ir::Footprint& footprint, int sign) {
-    Line line = Evaluate(footprint.address, footprint.ranges.size() + 1);
+  Line Extreme(const ir::Footprint& footprint, Line line, int sign) {
     for (size_t variable = footprint.ranges.size(); variable > 0; --variable) {
       const int64_t coefficient = line[variable + 1];
       if (sign * coefficient <= 0) continue;
@@ -96,7 +117,19 @@ bool StaysBehind(const Stripe& a, const Stripe& b, int64_t trips, bool ascends) 
   return holds(0) && holds(trips - 2);
 }
 
-bool PassesAreApart(const Stripe& a, const Stripe& b, int64_t trips) {
+bool PassesAreApart(const Stripe& a, Stripe b, int64_t trips) {
+  if (const int64_t pitch = std::max(a.pitch, b.pitch); pitch != 0) {
+    if (a.pitch != b.pitch && std::min(a.pitch, b.pitch) != 0) return false;
+    // Rows that do not overlap are all alike, so take the row of `b` that is nearest to that of
+    // `a`.
+    int64_t distance = (b.first.begin - a.first.begin) % pitch;
+    if (2 * std::abs(distance) > pitch) distance -= distance > 0 ? pitch : -pitch;
+    const int64_t shift = a.first.begin + distance - b.first.begin;
+    b.first = {b.first.begin + shift, b.first.end + shift};
+    const MemorySpan one = a.Hull(0, trips);
+    const MemorySpan other = b.Hull(0, trips);
+    if (std::max(one.end, other.end) - std::min(one.begin, other.begin) > pitch) return false;
+  }
   const bool ascends = a.step.begin > 0;
   return StaysBehind(a, b, trips, ascends) && StaysBehind(b, a, trips, ascends);
 }
@@ -105,6 +138,7 @@ bool PassesAreApart(const Stripe& a, const Stripe& b, int64_t trips) {
 void AddStripe(std::vector<Stripe>& stripes, const Stripe& added) {
   for (Stripe& known : stripes) {
     if (known.step.begin == added.step.begin && known.step.end == added.step.end &&
+        known.rows == added.rows && known.pitch == added.pitch &&
         known.step.begin == known.step.end && known.first.begin <= added.first.end &&
         added.first.begin <= known.first.end) {
       known.first = {std::min(known.first.begin, added.first.begin),
@@ -122,6 +156,11 @@ MemorySpan Stripe::Hull(int64_t begin, int64_t end) const {
   return {least, std::max({least, At(begin).end, At(end - 1).end})};
 }
 
+MemorySpan Stripe::Whole(int64_t trips) const {
+  const MemorySpan row = Hull(0, trips);
+  return {row.begin, row.end + ((rows - 1) * pitch)};
+}
+
 std::optional<std::vector<Stripe>> WrittenStripes(const ir::ThreadedLoop& loop,
                                                   std::span<const interp::Word> inputs,
                                                   int64_t trips) {
@@ -133,12 +172,12 @@ std::optional<std::vector<Stripe>> WrittenStripes(const ir::ThreadedLoop& loop,
     if (!stripe) return std::nullopt;
     all.push_back(*stripe);
     if (!footprint.is_store) continue;
-    if (loop.can_fail && !finder.MayRestore(footprint, stripe->Hull(0, trips))) return std::nullopt;
+    if (loop.can_fail && !finder.MayRestore(footprint, stripe->Whole(trips))) return std::nullopt;
     AddStripe(written, *stripe);
   }
   for (const auto& [store, other] : loop.rivals) {
     const bool may_meet =
-        store == other || all[store].Hull(0, trips).Overlaps(all[other].Hull(0, trips));
+        store == other || all[store].Whole(trips).Overlaps(all[other].Whole(trips));
     if (may_meet && !PassesAreApart(all[store], all[other], trips)) return std::nullopt;
   }
   return written;

@@ -12,16 +12,19 @@
 
 namespace seamjit::exec {
 
-// Bytes whose two ends move steadily with the pass.
+// Bytes whose two ends move steadily with the pass. A column is the same again in each row.
 struct Stripe {
   MemorySpan first;
   MemorySpan step;
+  int64_t rows = 1;
+  int64_t pitch = 0;  // From row to row.
 
   [[nodiscard]] MemorySpan At(int64_t pass) const {
     return {first.begin + (pass * step.begin), first.end + (pass * step.end)};
   }
-  // All that the passes from `begin` up to `end` cover.
+  // All that the passes from `begin` up to `end` cover, in the first row.
   [[nodiscard]] MemorySpan Hull(int64_t begin, int64_t end) const;
+  [[nodiscard]] MemorySpan Whole(int64_t trips) const;
 };
 
 // Nothing if two passes may meet. If the loop can fail, every stripe lies within an array.

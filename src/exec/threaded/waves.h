@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "exec/codegen/abi.h"
+#include "exec/threaded/private_memory.h"
 #include "exec/threaded/stripes.h"
 
 namespace seamjit::exec {
@@ -21,11 +22,16 @@ class Waves {
     std::span<const Word> inputs;
     void* const* constants;
     std::span<const Stripe> saved;  // What a share must be able to put back.
+    std::span<const MemorySpan> scratches;
+    int64_t least_share;  // Threads that write neighbouring columns slow each other down.
     int64_t trips;
     int64_t pass_cost;  // An estimate.
   };
 
   explicit Waves(const Task& task);
+  ~Waves();
+  Waves(const Waves&) = delete;
+  Waves& operator=(const Waves&) = delete;
 
   // Runs the next wave, which takes some milliseconds at most, and gives its work.
   int64_t Run();
@@ -54,14 +60,17 @@ class Waves {
     std::vector<Word> words;
     std::vector<Word> results;
     std::vector<char> saved;
+    PrivateMemory memory;
     std::chrono::duration<double> worker_time{};
   };
 
+  [[nodiscard]] int64_t ShareBytes() const;
   [[nodiscard]] int64_t ShareSize() const;
   void Work(size_t index, int64_t size);
   size_t Save(const Share& share);
   void Restore(const Share& share) const;
   bool Commit(const Share& share);
+  void SettleScratches(bool keeps_stores);
   void NoteGain(std::chrono::duration<double> elapsed);
 
   Task task_;
@@ -74,6 +83,9 @@ class Waves {
   alignas(64) std::atomic<int64_t> next_ = 0;
   std::atomic<bool> is_closed_ = false;
 };
+
+// The fewest passes in a share for threads not to fight over cache lines. 1 but for columns.
+int64_t LeastShare(std::span<const Stripe> written);
 
 // The most bytes that one pass adds to what a share saves.
 int64_t SavedPerPass(std::span<const Stripe> stripes, int64_t trips);

@@ -66,6 +66,7 @@ std::vector<bool> ReleasedOnEntry(const Graph& graph, const Cfg& cfg) {
 }  // namespace
 
 void HoldGil(Graph& graph) {
+  if (graph.threading == Threading::kWorker) return;
   const Cfg cfg(graph);
   WithdrawOffers(graph, cfg);
   const std::vector<bool> on_entry = ReleasedOnEntry(graph, cfg);

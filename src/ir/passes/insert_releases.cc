@@ -164,6 +164,10 @@ class ReleaseInserter {
 
 }  // namespace
 
-void InsertReleases(Graph& graph) { ReleaseInserter(graph).Run(); }
+void InsertReleases(Graph& graph) {
+  // A worker borrows its inputs, and its own arrays are no Python objects.
+  if (graph.threading == Threading::kWorker) return;
+  ReleaseInserter(graph).Run();
+}
 
 }  // namespace seamjit::ir

@@ -21,6 +21,13 @@ constexpr int64_t kLeastInnermostCost = 32;
 constexpr int64_t kLibraryCallCost = 30;
 constexpr double kGuessedTrips = 16;
 
+std::string Promise(const ThreadedLoop& plan) {
+  return std::string(
+             "threads share a long run of this loop, if its passes write separate stretches of "
+             "memory") +
+         (plan.scratches.empty() ? "" : " and read from a scratch array only what they wrote");
+}
+
 class LoopThreader {
  public:
   explicit LoopThreader(Graph& graph)
@@ -45,7 +52,8 @@ class LoopThreader {
       is_covered[loop] = parent != kNone && is_covered[parent];
       if (is_covered[loop]) continue;
       if (std::shared_ptr<ThreadedLoop> plan = Plan(loop)) {
-        is_covered[loop] = true;
+        // That an array is scratch is only a guess, so inner loops keep their chance.
+        is_covered[loop] = plan->scratches.empty();
         chosen.emplace_back(loop, std::move(plan));
       }
     }
@@ -62,7 +70,8 @@ class LoopThreader {
     for (const BlockId block : cfg_.loops[loop].blocks) {
       if (cfg_.loop_of[block] != loop) continue;
       for (const ValueId id : graph_.blocks[block].ops) {
-        cost += graph_.ops[id].code == Opcode::kCallMath ? kLibraryCallCost : 1;
+        const Op& op = graph_.ops[id];
+        cost += op.code == Opcode::kCallMath || HasEffect(op, kCallsRuntime) ? kLibraryCallCost : 1;
       }
     }
     return cost;
@@ -101,12 +110,10 @@ class LoopThreader {
     if (obstacle.empty() && !plan->ignores_cost && IsTooSmall(loop))
       obstacle = "it does too little work";
     const BlockId header = cfg_.loops[loop].header;
-    graph_.remarks.push_back(
-        {graph_.Terminator(header).span,
-         obstacle.empty()
-             ? "threads share a long run of this loop, if its passes write separate stretches of "
-               "memory"
-             : "this loop stays on one thread: " + std::string(obstacle)});
+    graph_.remarks.push_back({graph_.Terminator(header).span,
+                              obstacle.empty()
+                                  ? Promise(*plan)
+                                  : "this loop stays on one thread: " + std::string(obstacle)});
     if (!obstacle.empty()) return nullptr;
     plan->own_cost = OwnCost(loop);
     OutlineWorker(nest_, loop, graph_.Terminator(BlockAhead(loop)).arms[0], sums, *plan);
