@@ -1,4 +1,7 @@
-"""Measures `seamjit run` against the decorator and plain Python, and the cost of starting."""
+"""Measures `seamjit run` against the decorator and plain Python, and the cost of starting.
+
+Arguments name the workloads to compare on, as suite/name.
+"""
 
 import statistics
 import subprocess
@@ -57,7 +60,7 @@ def process_seconds(*arguments: str | Path) -> float:
 
 
 def compare_with_decorator(script: Path) -> None:
-    for name in SAMPLE:
+    for name in sys.argv[1:] or SAMPLE:
         source = (WORKLOADS / f"{name}.py").read_text()
         script.write_text(f"{source}\nimport seamjit\nkernel = seamjit.jit(kernel)\n{TIMER}")
         decorated = float(python(script))
