@@ -98,6 +98,9 @@ PYBIND11_MODULE(_core, module) {
   module.def("set_forces_threads",
              [](bool on) { return std::exchange(exec::settings.forces_threads, on); });
   module.def("shared_jobs", exec::SharedJobs);
+  module.def("set_patience_with_drafts", [](double factor) {
+    return std::exchange(exec::settings.patience_with_drafts, factor);
+  });
   module.def("set_optimises", [](bool on) { return std::exchange(exec::settings.optimises, on); });
   module.def("set_max_compilations",
              [](int64_t count) { return std::exchange(exec::settings.max_compilations, count); });

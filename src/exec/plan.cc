@@ -7,6 +7,15 @@
 
 namespace seamjit::exec {
 
+namespace {
+
+std::set<ir::ValueId> ValuesOut(const ir::Liveness& liveness, ir::BlockId block) {
+  const std::vector<ir::ValueId>& values = liveness.ValuesOut(block);
+  return {values.begin(), values.end()};
+}
+
+}  // namespace
+
 Plan::Plan(const ir::Graph& graph)
     : graph(graph),
       cfg(graph),
@@ -81,7 +90,8 @@ void Plan::PlanBlock(ir::BlockId block) {
     max_operands = std::max(max_operands, step.operands.size());
     liveness_.StepBack(block, step.op, live);
   }
-  const ir::LiveSet before_branch = liveness_.Before(block, ops.size() - 1);
+  std::set<ir::ValueId> before_branch = ValuesOut(liveness_, block);
+  graph.ForEachUse(graph.Terminator(block), [&](ir::ValueId used) { before_branch.insert(used); });
   for (const ir::Edge& edge : graph.Terminator(block).arms) {
     Arm arm{edge.target, {}, {}};
     const ir::LiveSet& needed = liveness_.In(edge.target);
@@ -89,8 +99,8 @@ void Plan::PlanBlock(ir::BlockId block) {
       const ir::ValueId param = graph.blocks[edge.target].params[i];
       if (needed[param]) arm.moves.push_back({register_of[edge.arguments[i]], register_of[param]});
     }
-    for (size_t value = 0; value < graph.ops.size(); ++value) {
-      if (before_branch[value] && !needed[value]) arm.releases.push_back(register_of[value]);
+    for (const ir::ValueId value : before_branch) {
+      if (!needed[value]) arm.releases.push_back(register_of[value]);
     }
     planned.arms.push_back(std::move(arm));
   }
@@ -103,18 +113,19 @@ const std::vector<bool>& Plan::LiveAt(Position at) const {
   const std::vector<ir::ValueId>& ops = graph.blocks[at.block].ops;
   const auto value_count = static_cast<ir::ValueId>(graph.ops.size());
   ir::LiveSet live = liveness_.Out(at.block);
-  std::set<ir::ValueId> values;
-  for (ir::ValueId value = 0; value < value_count; ++value) {
-    if (live[value]) values.insert(value);
-  }
+  std::set<ir::ValueId> values = ValuesOut(liveness_, at.block);
+  std::vector<bool> locals(live.begin() + value_count, live.end());
+  locals.resize(register_count);
   by_step.resize(ops.size());
   for (size_t index = ops.size(); index-- > 0;) {
     liveness_.StepBack(at.block, ops[index], live);
     values.erase(ops[index]);
-    graph.ForEachUse(graph.ops[ops[index]], [&](ir::ValueId used) { values.insert(used); });
-    std::vector<bool>& registers = by_step[index];
-    registers.assign(live.begin() + value_count, live.end());
-    registers.resize(register_count);
+    const ir::Op& op = graph.ops[ops[index]];
+    graph.ForEachUse(op, [&](ir::ValueId used) { values.insert(used); });
+    if (ir::ReadsLocal(op) || op.code == ir::Opcode::kLocalStore) {
+      locals[op.number] = live[value_count + op.number];
+    }
+    std::vector<bool>& registers = by_step[index] = locals;
     for (const ir::ValueId value : values) registers[register_of[value]] = true;
   }
   return by_step[at.index];

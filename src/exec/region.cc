@@ -4,7 +4,9 @@
 
 #include "exec/array_pool.h"
 #include "exec/codegen/lane_plan.h"
+#include "exec/faults.h"
 #include "exec/memory_span.h"
+#include "exec/report/profile.h"
 
 #include "exec/fusion/fused_loop.h"
 #include "exec/runtime/release.h"
@@ -52,12 +54,13 @@ LlvmModule Optimise(const RegionSpec& spec, ir::PassContext context) {
   return EmitLlvm(graphs);
 }
 
-Region::Region(RegionSpec spec, const LlvmModule& module)
+Region::Region(RegionSpec spec, const LlvmModule& module, bool starts_in_loop)
     : spec_(WithSharedLoops(std::move(spec), module)),
       fingerprint_(std::hash<std::string>{}(module.text)),
-      code_(module.text, spec_.symbols, spec_.uses_cache),
+      code_(module.text, spec_.symbols, spec_.uses_cache, starts_in_loop),
       starts_without_gil_(module.starts_without_gil),
-      only_computes_(module.only_computes) {
+      // A bare run is not timed, so it would leave a draft as it is.
+      only_computes_(module.only_computes && !code_.is_draft()) {
   for (const auto& loop : spec_.fused_loops) loop->uses_cache = spec_.uses_cache;
 
   int word = 0;
@@ -176,6 +179,11 @@ bool Region::Enter(Activation& activation, Word* words, const Word* inputs, PyOb
       &thread.doomed,
       false};
   activation.input_values = values;
+  std::optional<StagedCode::Clock::time_point> draft_start;
+  if (code_.is_draft()) [[unlikely]] {
+    draft_start = TimeOutsideLlvm();
+    activation.draft_deadline = code_.Deadline(*draft_start);
+  }
   const bool returned = code_.entry()(&activation);
   (spec_.gain > 0 ? thread.native_work : thread.generic_work) +=
       activation.fuel_spent + activation.array_work + kFuel - activation.fuel;
@@ -189,7 +197,17 @@ bool Region::Enter(Activation& activation, Word* words, const Word* inputs, PyOb
   }
   if (activation.gil.IsHeld()) TrimArrayPool();
   if (!returned && !activation.forced) Learn(activation);
+  if (draft_start) [[unlikely]]
+    CountDraftRun(activation, *draft_start);
   return returned;
+}
+
+void Region::CountDraftRun(Activation& activation, StagedCode::Clock::time_point start) {
+  if (!code_.CountRun(TimeOutsideLlvm() - start)) return;
+  activation.gil.Hold();
+  const py::error_scope pending_error;
+  const Stopwatch watch(CompilerAccount);
+  if (activation.thread.HasStack(kStackToCompile)) Attempt([&] { code_.Finish(); });
 }
 
 void Region::Learn(const Activation& activation) {

@@ -6,7 +6,7 @@
 
 #include "exec/activation.h"
 #include "exec/codegen/llvm_text.h"
-#include "exec/codegen/machine_code.h"
+#include "exec/codegen/staged_code.h"
 #include "exec/region_spec.h"
 
 namespace seamjit::exec {
@@ -16,7 +16,7 @@ LlvmModule Optimise(const RegionSpec& spec, ir::PassContext context);
 
 class Region {
  public:
-  Region(RegionSpec spec, const LlvmModule& module);
+  Region(RegionSpec spec, const LlvmModule& module, bool starts_in_loop);
 
   enum class Outcome : uint8_t { kMismatch, kReturned, kLeft };
 
@@ -72,11 +72,12 @@ class Region {
   bool Read(PyObject* const* registers, Word* words, Word* inputs, PyObject** values,
             bool commit) const;
   [[nodiscard]] bool SpansAreApart(const Word* words, const Word* inputs) const;
+  void CountDraftRun(Activation& activation, StagedCode::Clock::time_point start);
   void Learn(const Activation& activation);
 
   const RegionSpec spec_;
   const size_t fingerprint_;
-  const MachineCode code_;
+  StagedCode code_;
   const bool starts_without_gil_;
   const bool only_computes_;
   size_t word_count_;

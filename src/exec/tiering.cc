@@ -15,7 +15,6 @@ constexpr int kMaxAttempts = 48;
 constexpr size_t kMaxBypasses = 8;
 // Enough for the executor to see a few passes of a loop.
 constexpr int64_t kEagerWarmup = 150;
-constexpr uintptr_t kStackToCompile = uintptr_t{256} * 1024;
 
 uintptr_t HashOfTypes(interp::Operands arguments) {
   uintptr_t hash = 0;
@@ -53,7 +52,7 @@ bool Install(Unit& unit, EntryPoint& entry, RegionSpec spec, const TakesValues& 
     return false;
   }
   spec.uses_cache = unit.program.uses_cache;
-  auto region = std::make_shared<Region>(std::move(spec), module);
+  auto region = std::make_shared<Region>(std::move(spec), module, entry.loop != ir::kNone);
   ++unit.program.stats.compilations;
   std::erase(entry.versions, outdated);
   entry.versions.insert(entry.versions.begin(), std::move(region));

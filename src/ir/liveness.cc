@@ -3,13 +3,9 @@
 #include <utility>
 
 namespace seamjit::ir {
-namespace {
-
 bool ReadsLocal(const Op& op) {
   return op.code == Opcode::kLocalLoad || op.code == Opcode::kLocalPeek;
 }
-
-}  // namespace
 
 // Each use is followed back to its definition, so the work is the sum of the live ranges.
 Liveness::Liveness(const Graph& graph, const Cfg& cfg)
@@ -17,6 +13,7 @@ Liveness::Liveness(const Graph& graph, const Cfg& cfg)
       first_local_(static_cast<int>(graph.ops.size())),
       home_(DefiningBlocks(graph, cfg)),
       inherited_(graph.blocks.size()),
+      values_out_(graph.blocks.size()),
       in_(graph.blocks.size()) {
   for (BlockId block : cfg.order) in_[block].resize(graph.ops.size() + graph.locals.size());
   out_ = in_;
@@ -26,6 +23,7 @@ Liveness::Liveness(const Graph& graph, const Cfg& cfg)
     for (ValueId id : graph.blocks[block].ops) {
       const Op& op = graph.ops[id];
       graph.ForEachUse(op, [&](ValueId value) {
+        if (graph.ops[value].code == Opcode::kConst) return;
         if (home_[value] != block || graph.ops[value].code == Opcode::kParam) {
           uses.emplace_back(block, value);
         }
@@ -51,6 +49,7 @@ void Liveness::Propagate(const Cfg& cfg, BlockId block, int id,
     if (!is_local && home_[id] == at) continue;
     inherited_[at].push_back(id);
     for (BlockId from : cfg.predecessors[at]) {
+      if (!is_local && !out_[from][id]) values_out_[from].push_back(id);
       out_[from][id] = true;
       const bool is_set_there =
           is_local ? stored[from][id - first_local_] && graph_.blocks[from].handler != at

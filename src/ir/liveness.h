@@ -11,9 +11,11 @@ namespace seamjit::ir {
 // A set over an op's id, or over Graph::ops.size() plus a local's number.
 using LiveSet = std::vector<bool>;
 
+bool ReadsLocal(const Op& op);
+
 // Operands, edge arguments and an exit's snapshot are uses. A local is live while a load or a peek
 // may still read it. What a block's handler needs is live throughout that block. Only reachable
-// blocks have sets.
+// blocks have sets. A `const` needs no keeping, and is left out of the sets between blocks.
 class Liveness {
  public:
   Liveness(const Graph& graph, const Cfg& cfg);
@@ -24,6 +26,10 @@ class Liveness {
   void StepBack(BlockId block, ValueId op, LiveSet& live) const;
   // After the terminator: what the successors need, without their parameters.
   [[nodiscard]] const LiveSet& Out(BlockId block) const { return out_[block]; }
+  // The members of Out(block) that are values, in no particular order.
+  [[nodiscard]] const std::vector<ValueId>& ValuesOut(BlockId block) const {
+    return values_out_[block];
+  }
   // Before(block, 0).
   [[nodiscard]] const LiveSet& In(BlockId block) const { return in_[block]; }
   // The members of In(block) other than the block's parameters, in no particular order.
@@ -37,6 +43,7 @@ class Liveness {
   int first_local_;
   std::vector<BlockId> home_;
   std::vector<std::vector<int>> inherited_;
+  std::vector<std::vector<ValueId>> values_out_;
   std::vector<LiveSet> in_;
   std::vector<LiveSet> out_;
 };

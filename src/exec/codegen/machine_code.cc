@@ -31,7 +31,7 @@ constexpr int kCodegenLevel = 2;
 
 // LLVM's time grows faster than its input, so a large text gets less of it.
 constexpr size_t kMaxBytesForAllPasses = size_t{384} << 10U;
-constexpr size_t kMaxBytesForGoodRegisters = size_t{2} << 20U;
+constexpr size_t kMaxBytesForAnyPasses = size_t{2} << 20U;
 
 // Short addressing makes constants and calls cheaper. It needs a region's code and data to lie
 // close together, which llvmlite's own memory manager sees to.
@@ -42,6 +42,8 @@ constexpr const char* kCodeModel = "small";
 constexpr const char* kRelocationModel = "default";
 constexpr const char* kCodeModel = "jitdefault";
 #endif
+
+thread_local std::chrono::steady_clock::duration time_in_llvm{};
 
 struct Llvm {
   py::object binding;
@@ -108,11 +110,18 @@ const Llvm& TheLlvm() {
   return *llvm;
 }
 
+// What is done for a text when `wanted` is asked for.
+MachineCode::Passes Affordable(const std::string& text, MachineCode::Passes wanted) {
+  using Passes = MachineCode::Passes;
+  if (!settings.optimises || text.size() > kMaxBytesForAnyPasses) return Passes::kNone;
+  return wanted == Passes::kAll && text.size() > kMaxBytesForAllPasses ? Passes::kLinear : wanted;
+}
+
 void Optimise(const Llvm& llvm, const py::object& module, MachineCode::Passes wanted) {
   module.attr("triple") = llvm.machine.attr("triple");
   module.attr("data_layout") = py::str(llvm.machine.attr("target_data"));
   module.attr("verify")();
-  if (!settings.optimises) return;
+  if (wanted == MachineCode::Passes::kNone) return;
   const py::object options =
       llvm.binding.attr("create_pipeline_tuning_options")("speed_level"_a = kSpeedLevel);
   options.attr("loop_vectorization") = true;
@@ -124,8 +133,9 @@ void Optimise(const Llvm& llvm, const py::object& module, MachineCode::Passes wa
   const py::object passes = wants_all ? builder.attr("getModulePassManager")()
                                       : llvm.binding.attr("create_new_module_pass_manager")();
   if (wanted == MachineCode::Passes::kLinear) {
-    for (const char* add : {"add_always_inliner_pass", "add_sroa_pass",
-                            "add_instruction_combine_pass", "add_simplify_cfg_pass"}) {
+    for (const char* add :
+         {"add_always_inliner_pass", "add_sroa_pass", "add_simplify_cfg_pass",
+          "add_loop_rotate_pass", "add_instruction_combine_pass", "add_simplify_cfg_pass"}) {
       passes.attr(add)();
     }
   } else if (!wants_all) {
@@ -145,9 +155,7 @@ py::object WithOptimisedModule(const Llvm& llvm, const std::string& text,
   const py::object module =
       llvm.binding.attr("parse_assembly")(text, llvm.binding.attr("create_context")());
   try {
-    const bool is_large =
-        passes == MachineCode::Passes::kAll && text.size() > kMaxBytesForAllPasses;
-    Optimise(llvm, module, is_large ? MachineCode::Passes::kLinear : passes);
+    Optimise(llvm, module, Affordable(text, passes));
     return use(module);
   } catch (...) {
     // Left in a traceback's cycle, the module could be freed after its context.
@@ -174,15 +182,19 @@ void ResolveCalls(const Llvm& llvm, std::string_view text, std::span<const Symbo
   }
 }
 
+// Null if the code is not to be cached.
+py::object CacheKey(const Llvm& llvm, const std::string& text, bool uses_cache,
+                    MachineCode::Passes passes) {
+  if (!uses_cache || !settings.optimises) return {};
+  return llvm.cache.attr("key_of")(llvm.identity, static_cast<int>(passes), text);
+}
+
 py::object ObjectCode(const Llvm& llvm, const std::string& text, bool uses_cache,
                       MachineCode::Passes passes) {
-  const py::object key =
-      uses_cache && settings.optimises
-          ? llvm.cache.attr("key_of")(llvm.identity, static_cast<int>(passes), text)
-          : py::object();
+  const py::object key = CacheKey(llvm, text, uses_cache, passes);
   py::object code = key ? llvm.cache.attr("load")(key) : py::none();
   if (!code.is_none()) return code;
-  const bool is_quick = !settings.optimises || text.size() > kMaxBytesForGoodRegisters;
+  const bool is_quick = Affordable(text, passes) == MachineCode::Passes::kNone;
   code = WithOptimisedModule(llvm, text, passes,
                              (is_quick ? llvm.quick_machine : llvm.machine).attr("emit_object"));
   if (key) llvm.cache.attr("store")(key, code);
@@ -191,10 +203,15 @@ py::object ObjectCode(const Llvm& llvm, const std::string& text, bool uses_cache
 
 }  // namespace
 
+std::chrono::steady_clock::time_point TimeOutsideLlvm() {
+  return std::chrono::steady_clock::now() - time_in_llvm;
+}
+
 void LoadLlvm() { TheLlvm(); }
 
 MachineCode::MachineCode(const std::string& llvm_text, std::span<const Symbol> symbols,
                          bool uses_cache, Passes passes) {
+  const auto start = TimeOutsideLlvm();
   const Llvm& llvm = TheLlvm();
   ResolveCalls(llvm, "\n" + llvm_text, symbols);
   const py::object object_code = ObjectCode(llvm, llvm_text, uses_cache, passes);
@@ -206,6 +223,14 @@ MachineCode::MachineCode(const std::string& llvm_text, std::span<const Symbol> s
   engine_.attr("finalize_object")();
   const py::object address = engine_.attr("get_function_address")(kEntrySymbol);
   entry_ = reinterpret_cast<NativeFunction>(PyLong_AsVoidPtr(address.ptr()));
+  time_in_llvm += TimeOutsideLlvm() - start;
+}
+
+bool MachineCode::IsCheap(const std::string& llvm_text, bool uses_cache) {
+  if (Affordable(llvm_text, Passes::kAll) == Passes::kNone) return true;
+  const Llvm& llvm = TheLlvm();
+  const py::object key = CacheKey(llvm, llvm_text, uses_cache, Passes::kAll);
+  return key && !llvm.cache.attr("load")(key).is_none();
 }
 
 std::string MachineCode::Assembly(const std::string& llvm_text) {

@@ -1,6 +1,7 @@
 // Turns LLVM IR text into a function pointer. The only file that knows llvmlite.
 #pragma once
 
+#include <chrono>
 #include <span>
 #include <string>
 
@@ -17,20 +18,29 @@ struct Symbol {
 // Owns its code. Use it with the GIL held; errors are thrown as py::error_already_set.
 class MachineCode {
  public:
-  // Text that is in vectors already only needs its variables put in registers.
-  enum class Passes : uint8_t { kAll, kLinear, kRegistersOnly };
+  enum class Passes : uint8_t {
+    kAll,
+    kLinear,         // A fifth of the time. Our own passes have done most of what the others would.
+    kRegistersOnly,  // For text that is in vectors already.
+    kNone,           // And the quickest code generator.
+  };
 
   // `symbols` are those that the process does not export. A name always has the same address.
   MachineCode(const std::string& llvm_text, std::span<const Symbol> symbols, bool uses_cache,
               Passes passes = Passes::kAll);
   [[nodiscard]] NativeFunction entry() const { return entry_; }
 
+  // Whether asking for all passes would cost no more than asking for fewer.
+  static bool IsCheap(const std::string& llvm_text, bool uses_cache);
   static std::string Assembly(const std::string& llvm_text);
 
  private:
   py::object engine_;
   NativeFunction entry_ = nullptr;
 };
+
+// A steady clock that stands still while this thread is in LLVM.
+std::chrono::steady_clock::time_point TimeOutsideLlvm();
 
 // The first compilation does this anyway.
 void LoadLlvm();

@@ -1,0 +1,47 @@
+#include "exec/codegen/staged_code.h"
+
+#include <utility>
+
+#include "exec/settings.h"
+
+namespace seamjit::exec {
+namespace {
+
+// From here on, the code generator's time grows faster than its input.
+constexpr size_t kMaxBytesForOptimisedDraft = size_t{192} << 10U;
+// About half of what compiling in full costs.
+constexpr std::chrono::nanoseconds kDraftTimePerByte{1500};
+// Leaving a running loop can cost further compilations. A rough draft is several times slower than
+// finished code, and an optimised one a few percent.
+constexpr int kRoughDraftOvertime = 1;
+constexpr int kOptimisedDraftOvertime = 32;
+
+}  // namespace
+
+StagedCode::StagedCode(const std::string& llvm_text, std::span<const Symbol> symbols,
+                       bool uses_cache, bool starts_in_loop)
+    : symbols_(symbols), uses_cache_(uses_cache) {
+  const bool is_large = llvm_text.size() > kMaxBytesForOptimisedDraft;
+  if (!(is_large || starts_in_loop) || MachineCode::IsCheap(llvm_text, uses_cache)) {
+    entry_ = finished_.emplace(llvm_text, symbols, uses_cache).entry();
+    return;
+  }
+  const auto passes = is_large ? MachineCode::Passes::kNone : MachineCode::Passes::kLinear;
+  entry_ = draft_.emplace(llvm_text, symbols, uses_cache, passes).entry();
+  text_ = llvm_text;
+  const auto allowance = std::chrono::duration_cast<Clock::duration>(
+      kDraftTimePerByte * static_cast<double>(text_.size()) * settings.patience_with_drafts);
+  ticks_left_ = allowance.count();
+  longest_run_ = allowance * (is_large ? kRoughDraftOvertime : kOptimisedDraftOvertime);
+  is_draft_ = true;
+}
+
+bool StagedCode::CountRun(Clock::duration length) {
+  return (ticks_left_ -= length.count()) <= 0 && is_draft_.exchange(false);
+}
+
+void StagedCode::Finish() {
+  entry_ = finished_.emplace(std::exchange(text_, {}), symbols_, uses_cache_).entry();
+}
+
+}  // namespace seamjit::exec

@@ -1,0 +1,48 @@
+// A region's machine code. It may start as a draft, which is quick to compile, and is compiled in
+// full once the time spent in it would have paid for that.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "exec/codegen/machine_code.h"
+
+namespace seamjit::exec {
+
+class StagedCode {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // The rest of a running loop is often all that a region is used for, so it starts as a draft. So
+  // does any large text. `symbols` must outlive this.
+  StagedCode(const std::string& llvm_text, std::span<const Symbol> symbols, bool uses_cache,
+             bool starts_in_loop);
+
+  [[nodiscard]] NativeFunction entry() const { return entry_.load(std::memory_order_acquire); }
+  [[nodiscard]] bool is_draft() const { return is_draft_.load(std::memory_order_relaxed); }
+
+  // When a run of the draft that began at `start` should exit, so that better code can take over.
+  [[nodiscard]] Clock::time_point Deadline(Clock::time_point start) const {
+    return start + longest_run_;
+  }
+  // Counts a run of the draft. True, once only, when it is time to call Finish.
+  bool CountRun(Clock::duration length);
+  // Needs the GIL, and runs Python. If it throws, the draft stays for good.
+  void Finish();
+
+ private:
+  std::string text_;  // While there is a draft.
+  std::span<const Symbol> symbols_;
+  bool uses_cache_;
+  std::optional<MachineCode> draft_;  // Kept, since another run may still be in it.
+  std::optional<MachineCode> finished_;
+  std::atomic<NativeFunction> entry_ = nullptr;
+  std::atomic<bool> is_draft_ = false;
+  std::atomic<Clock::rep> ticks_left_ = 0;
+  Clock::duration longest_run_{};
+};
+
+}  // namespace seamjit::exec
