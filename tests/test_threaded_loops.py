@@ -334,6 +334,21 @@ def sorted_copies(a, out):
         out[i] = row[3]
 
 
+def edit_distance(a, b):
+    previous, row = np.zeros(len(b) + 1), np.zeros(len(b) + 1)
+    for i in range(len(a)):
+        row[0] = i + 1
+        for j in range(len(b)):
+            row[j + 1] = min(row[j] + 1, previous[j + 1] + 1, previous[j] + abs(a[i] - b[j]))
+        previous, row = row, previous
+    return previous[-1]
+
+
+def distances(a, out):
+    for i in range(len(a)):
+        out[i] = edit_distance(a[i], a[0])
+
+
 def column_sums(a, out):
     for column in range(a.shape[1]):
         x = a[:, column]
@@ -380,6 +395,7 @@ def peaks(a):
     [
         (trees, (grid(), np.zeros(40), 9)),
         (fresh_rows, (grid(), grid())),
+        (distances, (grid(), np.zeros(40))),
         (sorted_copies, (grid(), np.zeros(40))),
         (column_sums, (grid(), grid())),
         (reused, (grid(), np.zeros(40), np.ones(14))),
@@ -460,6 +476,30 @@ def test_an_extreme_keeps_its_type_and_passes_over_nan():
     a[::3] = np.nan
     for least, most in ((9.0, 0.0), (0.0, 9.0), (math.nan, math.nan), (np.nanmin(a).item(), 2.0)):
         assert_agrees(jitted, a, least, most)
+
+
+def survey(a, limit):
+    least, some, every = math.inf, False, True
+    place = (-1, -1)
+    for i in range(len(a)):
+        for j in range(a.shape[1]):
+            some |= a[i, j] > limit
+            every &= a[i, j] <= limit
+            if a[i, j] < least:
+                least, place = a[i, j], (i, j)
+    return least, place, some, every
+
+
+def test_truths_and_a_place_are_gathered():
+    jitted = seamjit.jit(survey)
+    assert shares(jitted, grid(), 1.99)
+    for a in (grid(), grid() * np.nan):
+        assert_agrees(jitted, a, 3.0)
+    unplaced = jitted(grid() * np.nan, 3.0)[1]
+    before = sys.getrefcount(unplaced)
+    for a in (grid(), grid() * np.nan):
+        jitted(a, 3.0)
+    assert sys.getrefcount(unplaced) == before
 
 
 def records(a, best):

@@ -36,14 +36,16 @@ class RoleFinder {
     for (size_t i = 0; i < params_.size(); ++i) {
       const ValueId param = params_[i];
       const Type type = graph_.ops[param].type;
-      if (type == Type::kObject || type == Type::kI128) return false;
+      if (type == Type::kI128 || (type == Type::kObject && !IsOnlyDropped(param))) return false;
       if (found[i]) continue;
       if (std::ranges::count(counted.counters, param, &Counter::param) != 0) {
         found[i] = {CarriedRole::kCounter, type};
       } else if (users_[param].empty()) {
         found[i] = {CarriedRole::kLastValue, type};
-      } else if (IsInteger(type) && IsFlag(param)) {
+      } else if (!IsFloat(type) && (IsFlag(param) || IsChainOf(Opcode::kIntOr, param))) {
         found[i] = {CarriedRole::kFlag, type};
+      } else if (IsChainOf(Opcode::kIntAnd, param)) {
+        found[i] = {CarriedRole::kAll, type};
       } else if (const size_t known = sums_.size(); type == Type::kI64 && IsSum(param)) {
         found[i] = {CarriedRole::kSum, type};
       } else {
@@ -153,6 +155,38 @@ class RoleFinder {
       }
     }
     return raised.size() == 1 && !IsInside(*raised.begin());
+  }
+
+  // Whether `param` is only joined with other truths, as in `any |= x > 0`.
+  bool IsChainOf(Opcode join, ValueId param) {
+    const std::set<ValueId> states = MadeFrom(param);
+    const auto is_state = [&](ValueId value) { return states.contains(value); };
+    return std::ranges::all_of(states, [&](ValueId state) {
+      const Op& op = graph_.ops[state];
+      switch (op.code) {
+        case Opcode::kParam:
+          return (state == param || nest_.home[state] != header_) &&
+                 std::ranges::all_of(SourcesOf(state), is_state);
+        case Opcode::kIntNe:
+          return graph_.IntegerOf(op.operands[1]) == 0;
+        case Opcode::kUintResize:
+          return graph_.ops[op.operands[0]].type == Type::kBool;
+        default:
+          return op.code == join && op.type == Type::kBool;
+      }
+    });
+  }
+
+  // Whether an object stays what it was or becomes null, as the box of a tuple whose items change.
+  bool IsOnlyDropped(ValueId param) {
+    const std::set<ValueId> states = MadeFrom(param);
+    return std::ranges::all_of(states, [&](ValueId state) {
+      return graph_.ops[state].code == Opcode::kParam &&
+             (state == param || nest_.home[state] != header_) &&
+             std::ranges::all_of(SourcesOf(state), [&](ValueId source) {
+               return states.contains(source) || graph_.ops[source].code == Opcode::kConst;
+             });
+    });
   }
 
   // Whether `test` says that `offered` beats `held`. A tie or a NaN does not, so the first wins.

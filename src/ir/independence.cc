@@ -62,14 +62,18 @@ class DependenceFinder {
 
   [[nodiscard]] bool SuitsWorker(ValueId id, BlockId block) const {
     const Op& op = graph_.ops[id];
-    const auto is_passable = [&](ValueId value) {
+    const auto is_available = [&](ValueId value) {
       const Op& used = graph_.ops[value];
-      return IsInside(value) ? used.type != Type::kObject || own_arrays_.contains(value)
-                             : used.type != Type::kI128 || used.code == Opcode::kConst;
+      return IsInside(value) || used.type != Type::kI128 || used.code == Opcode::kConst;
     };
-    if (op.code == Opcode::kInput || !std::ranges::all_of(op.operands, is_passable)) return false;
+    const auto is_usable = [&](ValueId value) {
+      return is_available(value) && (!IsInside(value) || graph_.ops[value].type != Type::kObject ||
+                                     own_arrays_.contains(value));
+    };
+    if (op.code == Opcode::kInput || !std::ranges::all_of(op.operands, is_usable)) return false;
     for (const Edge& arm : op.arms) {
-      if (nest_.cfg.Contains(loop_, arm.target) && !std::ranges::all_of(arm.arguments, is_passable))
+      if (nest_.cfg.Contains(loop_, arm.target) &&
+          !std::ranges::all_of(arm.arguments, is_available))
         return false;
     }
     if (IsPure(op) || op.code == Opcode::kSafepoint || !op.arms.empty()) return true;

@@ -12,18 +12,29 @@ bool IsElementAccess(const Graph& graph, const Access& access) {
   return graph.ops[access.op].code != Opcode::kArrayKernel;
 }
 
-// As after np.empty: what a pass could find in it would be of no use.
-bool IsUnfilled(const LoopNest& nest, int loop, ValueId owner) {
-  const Graph& graph = nest.graph;
-  const Op& made = graph.ops[owner];
-  if (made.code != Opcode::kArrayNew || graph.IntegerOf(made.operands[0]) != 0) return false;
-  return std::ranges::all_of(nest.cfg.order, [&](BlockId block) {
-    return nest.cfg.Contains(loop, block) ||
-           std::ranges::none_of(graph.blocks[block].ops, [&](ValueId id) {
-             const Op& op = graph.ops[id];
-             return HasEffect(op, Writes(kArrays)) && std::ranges::count(op.operands, owner) != 0;
-           });
-  });
+// The child of `loop` that holds `block`, or else `loop`.
+int NestHolding(const Cfg& cfg, int loop, BlockId block) {
+  int inner = cfg.loop_of[block];
+  while (inner != loop && cfg.loops[inner].parent != loop) inner = cfg.loops[inner].parent;
+  return inner;
+}
+
+// As with a stack or an insertion sort: the first read is in the same loop as a store that may
+// well come before any.
+bool MayWriteFirst(const LoopNest& nest, int loop, const Access& first,
+                   const std::vector<Access>& accesses) {
+  const Cfg& cfg = nest.cfg;
+  return first.is_store || std::ranges::any_of(accesses, [&](const Access& store) {
+           const BlockId block = nest.home[store.op];
+           const auto reads_before = [&](const Access& load) {
+             return load.owner == first.owner && !load.is_store && &load < &store &&
+                    cfg.Dominates(nest.home[load.op], block);
+           };
+           const int inner = NestHolding(cfg, loop, block);
+           return store.owner == first.owner && store.is_store && inner != loop &&
+                  inner == NestHolding(cfg, loop, nest.home[first.op]) &&
+                  std::ranges::none_of(accesses, reads_before);
+         });
 }
 
 // `element` is one of the array's element accesses.
@@ -44,7 +55,7 @@ bool LooksLikeScratch(const LoopNest& nest, int loop, const Access& element,
   };
   return std::ranges::any_of(accesses, is_rewritten) &&
          std::ranges::all_of(accesses, can_be_told_apart) &&
-         (first.is_store || IsUnfilled(nest, loop, element.owner));
+         MayWriteFirst(nest, loop, first, accesses);
 }
 
 class PrivateArrayRewriter {

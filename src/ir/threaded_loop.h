@@ -21,8 +21,9 @@ constexpr int64_t kArrayDataField = 16;
 
 struct ThreadedLoop {
   // What a parameter of the loop's header is.
-  // A flag is only ever set to one value. A follower is set whenever an extreme is, as an argmin.
-  enum class Role : uint8_t { kCounter, kLastValue, kSum, kFlag, kLeast, kMost, kFollower };
+  // A flag is only ever set to one value, and kAll is a running `and`. A follower is set whenever
+  // an extreme is, as an argmin.
+  enum class Role : uint8_t { kCounter, kLastValue, kSum, kFlag, kAll, kLeast, kMost, kFollower };
   struct Carried {
     Role role;
     Type type;

@@ -79,15 +79,17 @@ def _with_memory(writer):
     extremes += ["c = max(c, k[i])", "if k[i] > c: c = k[i]; s = u", "if u > 0.9: found = True"]
     extremes += ["if u < m: m = u; c += 1", "if k[i] & 1 and u < m: m = u; s = x[i]", "s = m"]
     extremes += ["if u > m: s = m; m = u", "if u > 0.9: c = 3", "if u < 0.2: found = False"]
+    extremes += ["found |= u > 0.9", "found &= u < 3", "if u < m: m = u; at = (i, n)"]
     inner = [pick(steps) for _ in range(writer.random.randint(1, 3))]
     body = ["t = u = x[i]", *start, f"for j in range({pick(['6', '6', 'k[i] % 7'])}):"]
     body += [f"    {line}" for line in inner + pick([[], [], [pick(extremes)]])]
     body += [pick(["z[i] = w[2]", "z[i] = u", "g[:6, i] = w", "u = w[3] * u"])]
     body += [pick(extremes) for _ in range(writer.random.randrange(3))]
-    lines = [f"w = {make}", "g = np.zeros((8, 44))", "found = False", "c = k[0] * 0"]
+    lines = [f"w = {make}", "g = np.zeros((8, 44))", "c = k[0] * 0", "at = (0, 0)"]
+    lines += [f"found = {pick([False, True])}"]
     lines += [f"s = m = {pick(['x[0]', '0.5', 'math.inf'])}"]
     lines += [f"for i in range({pick(['n', '1, n', 'n, 0, -1'])}):", *(f"    {x}" for x in body)]
-    return [*lines, f"return s, m, c, found, g{'' if start == [f'w = {make}'] else ', w'}"]
+    return [*lines, f"return s, m, c, found, at, g{'' if start == [f'w = {make}'] else ', w'}"]
 
 
 def _with_elements(writer):

@@ -102,8 +102,11 @@ int64_t Waves::ShareSize() const {
   const int64_t each = task_.trips / std::ssize(lanes_);
   const int64_t savable = ShareBytes() / std::max<int64_t>(saved_per_pass_, 1);
   if (task_.least_share > 1) {
-    const int64_t even = (task_.trips + std::ssize(lanes_) - 1) / std::ssize(lanes_);
-    return std::max(std::min({even, kLaneWork / task_.pass_cost, savable}), task_.least_share);
+    // Columns go in as few shares as may be, and as many for each thread.
+    const int64_t widest =
+        std::max<int64_t>(std::min(kShareFuel / 2 / task_.pass_cost, savable), 1);
+    const int64_t count = std::ssize(lanes_) * ((each + widest - 1) / widest);
+    return std::max(std::min((task_.trips + count - 1) / count, widest), task_.least_share);
   }
   const int64_t size = std::min({each / kLeastSharesEach, kShareWork / task_.pass_cost, savable});
   const bool fills_vectors =
@@ -208,6 +211,10 @@ bool Waves::Commit(const Share& share) {
         break;
       case Role::kFlag:
         if (results[i].integer != task_.inputs[i].integer) arguments_[i] = results[i];
+        break;
+      case Role::kAll:
+        if (arguments_[i].integer != 0 && results[i].integer != task_.inputs[i].integer)
+          arguments_[i] = results[i];
         break;
       case Role::kLeast:
       case Role::kMost:

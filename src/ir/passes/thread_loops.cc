@@ -180,6 +180,14 @@ class LoopThreader {
            });
   }
 
+  // What a header's first `argument` has become. An object is the same one, or null.
+  ValueId Resumed(ValueId argument, int64_t word) {
+    const Type type = graph_.ops[argument].type;
+    if (type != Type::kObject) return Emit(Opcode::kWord, type, {}, word);
+    const ValueId is_kept = Emit(Opcode::kWord, Type::kBool, {}, word);
+    return Emit(Opcode::kSelect, type, {is_kept, argument, Emit(Opcode::kConst, type, {})});
+  }
+
   void Offer(int loop, std::shared_ptr<ThreadedLoop> plan) {
     const std::optional<CountedLoop>& counted = counted_[loop];
     if (!counted) return;
@@ -225,7 +233,7 @@ class LoopThreader {
     Edge resume{rest};
     for (size_t i = 0; i < arguments.size(); ++i) {
       const Type type = graph_.ops[arguments[i]].type;
-      resume.arguments.push_back(Emit(Opcode::kWord, type, {}, static_cast<int64_t>(i)));
+      resume.arguments.push_back(Resumed(arguments[i], static_cast<int64_t>(i)));
       const ValueId param = graph_.AddParam(rest, type);
       graph_.ops[jump].arms[0].arguments[i] = param;
     }
