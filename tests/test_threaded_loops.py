@@ -312,15 +312,19 @@ def trees(a, out, steps):
         out[i] += tree(a[i, 0], steps)
 
 
+def last_row(x, out):
+    first = previous = np.ones(len(x))
+    for _ in range(5):
+        row = np.zeros(len(x))
+        for j in range(1, len(row)):
+            row[j] += previous[j] + previous[j - 1] * x[j] + first[j]
+        previous = row
+    out[:] = previous
+
+
 def fresh_rows(a, out):
     for i in range(len(a)):
-        first = previous = np.ones(a.shape[1])
-        for _ in range(5):
-            row = np.zeros(a.shape[1])
-            for j in range(1, len(row)):
-                row[j] += previous[j] + previous[j - 1] * a[i, j] + first[j]
-            previous = row
-        out[i] = previous
+        last_row(a[i], out[i])
 
 
 def sorted_copies(a, out):
@@ -405,7 +409,11 @@ def peaks(a):
     ],
 )
 def test_passes_may_have_arrays_and_columns_of_their_own(function, args):
-    assert shares(seamjit.jit(function), *args)
+    jitted = seamjit.jit(function)
+    assert shares(jitted, *args)
+    before = _core.shared_jobs()
+    assert_agrees(jitted, *args)
+    assert _core.shared_jobs() == before + 1, "an inner loop was shared, not the outer one"
 
 
 def test_an_array_that_cannot_be_made_raises_in_its_turn():

@@ -67,8 +67,9 @@ class DependenceFinder {
       return IsInside(value) || used.type != Type::kI128 || used.code == Opcode::kConst;
     };
     const auto is_usable = [&](ValueId value) {
-      return is_available(value) && (!IsInside(value) || graph_.ops[value].type != Type::kObject ||
-                                     own_arrays_.contains(value));
+      return is_available(value) &&
+             (op.code == Opcode::kKeep || op.code == Opcode::kSelect || !IsInside(value) ||
+              graph_.ops[value].type != Type::kObject || own_arrays_.contains(value));
     };
     if (op.code == Opcode::kInput || !std::ranges::all_of(op.operands, is_usable)) return false;
     for (const Edge& arm : op.arms) {
@@ -79,6 +80,7 @@ class DependenceFinder {
     if (IsPure(op) || op.code == Opcode::kSafepoint || !op.arms.empty()) return true;
     // The header runs once more for each share of the passes.
     if (block == shape_.header) return false;
+    if (op.code == Opcode::kIsSpare) return own_arrays_.contains(op.operands[0]);
     if (op.code == Opcode::kHeapLoad) {
       const Op& base = graph_.ops[op.operands[0]];
       return op.number == kArrayDataField && base.code == Opcode::kBitcast &&

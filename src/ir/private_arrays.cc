@@ -98,6 +98,8 @@ class PrivateArrayRewriter {
     Op& op = worker_.ops[id];
     if (op.code == Opcode::kArrayNew) {
       NumberAllocation(op);
+    } else if (op.code == Opcode::kIsSpare) {
+      op = {.code = Opcode::kConst, .type = Type::kBool, .number = 1};
     } else if (op.code == Opcode::kArrayKernel) {
       op.number = op.text == "fill" ? ThreadedLoop::kFill : ThreadedLoop::kCopy;
       op.operands.insert(op.operands.begin(), stamp_);
