@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <span>
+#include "exec/branch_history.h"
 #include "interp/value_type.h"
 #include "ir/graph.h"
 
@@ -83,6 +84,7 @@ class Feedback {
 
   uint64_t opaque_calls_in_a_row = 0;
   int64_t runs = 0;
+  BranchHistory branch;
   bool needed_frame = false;
   // The length of every range that it has iterated over, or kNone if they differed.
   std::optional<int64_t> range_length;

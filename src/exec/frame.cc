@@ -181,6 +181,7 @@ Frame::Flow Frame::Branch(const Step& step) {
     case Opcode::kJump:
       return Take(arms[0]);
     case Opcode::kSwitch:
+      unit_.feedback[step.op].branch.Saw(operand == Py_True);
       return Take(arms[operand == Py_True ? 0 : 1]);
     case Opcode::kSwitchLayer:
       return Take(arms[std::min<size_t>(PyLong_AsSsize_t(operand), arms.size() - 1)]);

@@ -20,6 +20,7 @@
 #include "ir/passes/join_latches.h"
 #include "ir/passes/narrow_params.h"
 #include "ir/passes/pin_effects.h"
+#include "ir/passes/prove_checks.h"
 #include "ir/passes/reduce_divisions.h"
 #include "ir/passes/release_in_arms.h"
 #include "ir/passes/remove_dead.h"
@@ -81,6 +82,8 @@ constexpr auto kPipeline = std::to_array<Pass>({
     {"join-latches", Level::kSpecialised, JoinLatches},
     // After every pass that exits through a loop.entry, and while loops are plain counted ones.
     {"thread-loops", Level::kSpecialised, ThreadLoops},
+    // After every pass that moves a load or reads bounds from checks.
+    {"prove-checks", Level::kSpecialised, ProveChecks},
     // After hoist-guards: its loops are no longer plain counted ones.
     {"thin-safepoints", Level::kSpecialised, ThinSafepoints},
     // After hoisting, which needs the loop.entry markers.

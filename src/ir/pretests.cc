@@ -25,9 +25,10 @@ Opcode Convert(Opcode code, Opcode Forms::* from, Opcode Forms::* to) {
 }
 
 Opcode Checked(Opcode code) { return Convert(code, &Forms::exact, &Forms::checked); }
-Opcode Exact(Opcode code) { return Convert(code, &Forms::checked, &Forms::exact); }
 
 }  // namespace
+
+Opcode Exact(Opcode code) { return Convert(code, &Forms::checked, &Forms::exact); }
 
 void Pretests::NoteHoisted(ValueId op) {
   const Op& hoisted = graph_.ops[op];
@@ -39,7 +40,10 @@ void Pretests::NoteHoisted(ValueId op) {
 
 void Pretests::Follow(CountedLoop loop) {
   loop_ = std::move(loop);
-  for (const Counter& counter : loop_.counters) shapes_[counter.param] = Shape::kAffine;
+  for (const Counter& counter : loop_.counters) {
+    shapes_[counter.param] = Shape::kAffine;
+    trends_[counter.param] = {.may_rise = true};
+  }
 }
 
 Pretests::Shape Pretests::ShapeOf(ValueId value) const {
@@ -54,7 +58,61 @@ void Pretests::NoteVarying(ValueId op, const std::vector<bool>& is_invariant) {
     return is_invariant[i] ? Shape::kInvariant : ShapeOf(varying.operands[i]);
   };
   const Shape combined = Combine(varying, shape(0), shape(1));
-  if (combined != Shape::kUnknown) shapes_[op] = combined;
+  if (combined == Shape::kUnknown) return;
+  shapes_[op] = combined;
+  trends_[op] = TrendFrom(varying);
+}
+
+Pretests::Trend Pretests::TrendOf(ValueId value) const {
+  const auto found = trends_.find(value);
+  return found == trends_.end() ? Trend{} : found->second;
+}
+
+// That of a comparison is that of its left side less its right.
+Pretests::Trend Pretests::TrendFrom(const Op& op) const {
+  const Trend left = TrendOf(op.operands[0]);
+  const Trend right = TrendOf(op.operands[1]);
+  const Trend sum = {left.may_rise || right.may_rise, left.may_fall || right.may_fall};
+  if (Exact(op.code) == Opcode::kIntAddExact) return sum;
+  if (Exact(op.code) != Opcode::kIntMulExact) {
+    return {left.may_rise || right.may_fall, left.may_fall || right.may_rise};
+  }
+  const std::optional<int64_t> factor =
+      graph_.IntegerOf(op.operands[IsAffine(op.operands[0]) ? 1 : 0]);
+  if (!factor) return {true, true};
+  return *factor >= 0 ? sum : Trend{sum.may_fall, sum.may_rise};
+}
+
+ValueId Pretests::HoldsThroughout(ValueId convex, LastPass& last, int32_t site) {
+  if (!IsConvex(convex)) return Copy(convex, first_copies_, site);
+  const Opcode code = graph_.ops[convex].code;
+  const ValueId left = graph_.ops[convex].operands[0];
+  const ValueId right = graph_.ops[convex].operands[1];
+  if (code == Opcode::kIntAnd || code == Opcode::kIntOr) {
+    return preheader_.Add(code,
+                          {HoldsThroughout(left, last, site), HoldsThroughout(right, last, site)});
+  }
+  ValueId all = kNone;
+  const auto require = [&](Opcode order, ValueId small, ValueId large, bool at_last) {
+    const auto copy = [&](ValueId value) {
+      return at_last ? Copy(value, last.copies, site, last.number)
+                     : Copy(value, first_copies_, site);
+    };
+    const ValueId holds = preheader_.Add(order, {copy(small), copy(large)});
+    all = all == kNone ? holds : preheader_.Add(Opcode::kIntAnd, {all, holds});
+  };
+  const Trend trend = TrendOf(convex);
+  if (code == Opcode::kUintLt || code == Opcode::kUintLe) {
+    // Below a limit with its top bit set, the unsigned range has a gap. The signed one has none.
+    const ValueId zero = preheader_.Integer(0);
+    if (trend.may_rise) require(Opcode::kIntLe, zero, left, false);
+    if (trend.may_fall) require(Opcode::kIntLe, zero, left, true);
+  }
+  const Opcode order =
+      code == Opcode::kIntLt || code == Opcode::kUintLt ? Opcode::kIntLt : Opcode::kIntLe;
+  if (trend.may_fall) require(order, left, right, false);
+  if (trend.may_rise) require(order, left, right, true);
+  return all;
 }
 
 Pretests::Shape Pretests::Combine(const Op& op, Shape left, Shape right) {
@@ -85,9 +143,7 @@ Pretests::Shape Pretests::Combine(const Op& op, Shape left, Shape right) {
 
 ValueId Pretests::RequireOnEveryPass(ValueId convex, size_t tests, int32_t site) {
   LastPass& last = LastPassOf(tests, site);
-  const ValueId holds = preheader_.Add(
-      Opcode::kIntAnd,
-      {Copy(convex, first_copies_, site), Copy(convex, last.copies, site, last.number)});
+  const ValueId holds = HoldsThroughout(convex, last, site);
   return preheader_.Add(Opcode::kGuard, {preheader_.Add(Opcode::kIntOr, {last.is_empty, holds})},
                         site);
 }
@@ -145,13 +201,6 @@ ValueId Pretests::CopyOne(ValueId value, const Copies& copies, int32_t site, Val
   Op copy = graph_.ops[value];
   for (ValueId& operand : copy.operands) {
     if (const auto found = copies.find(operand); found != copies.end()) operand = found->second;
-  }
-  if (IsConvex(value) && (copy.code == Opcode::kUintLt || copy.code == Opcode::kUintLe)) {
-    // Below a limit with its top bit set, the unsigned range has a gap. The signed one has none.
-    const ValueId lower = preheader_.Add(Opcode::kIntLe, {preheader_.Integer(0), copy.operands[0]});
-    const ValueId upper = preheader_.Add(
-        copy.code == Opcode::kUintLt ? Opcode::kIntLt : Opcode::kIntLe, copy.operands);
-    return preheader_.Add(Opcode::kIntAnd, {lower, upper});
   }
   copy.code = Checked(copy.code);
   copy.exit = {.site = site};

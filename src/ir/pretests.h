@@ -13,6 +13,9 @@
 
 namespace seamjit::ir {
 
+// The exact form of a checked op. Any other op has just the one form.
+Opcode Exact(Opcode code);
+
 // An exact op is free of overflow only where it stood. Run anywhere else it may give poison, on
 // which nothing may branch, so a pre-test works on copies in which the exact ops are checked.
 class Pretests {
@@ -45,6 +48,11 @@ class Pretests {
 
  private:
   enum class Shape : uint8_t { kUnknown, kInvariant, kAffine, kConvex, kConvexInPart };
+  // Which ways a value may move from pass to pass.
+  struct Trend {
+    bool may_rise = false;
+    bool may_fall = false;
+  };
   using Copies = std::unordered_map<ValueId, ValueId>;
 
   // An empty loop's last pass is taken to be its first.
@@ -56,6 +64,10 @@ class Pretests {
 
   [[nodiscard]] Shape ShapeOf(ValueId value) const;
   static Shape Combine(const Op& op, Shape left, Shape right);
+  [[nodiscard]] Trend TrendOf(ValueId value) const;
+  [[nodiscard]] Trend TrendFrom(const Op& op) const;
+  // Whether a convex condition holds on every pass of a loop that has some.
+  ValueId HoldsThroughout(ValueId convex, LastPass& last, int32_t site);
   LastPass& LastPassOf(size_t tests, int32_t site);
   // `pass` is the number of the pass that `copies` is for, or kNone for the first.
   ValueId Copy(ValueId root, Copies& copies, int32_t site, ValueId pass = kNone);
@@ -66,6 +78,7 @@ class Pretests {
   CountedLoop loop_;
   std::unordered_set<ValueId> speculated_;
   std::unordered_map<ValueId, Shape> shapes_;
+  std::unordered_map<ValueId, Trend> trends_;
   Copies invariant_copies_;
   Copies first_copies_;
   std::map<size_t, LastPass> last_passes_;  // By number of tests.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "exec/codegen/abi.h"
+#include "exec/codegen/branch_hints.h"
 #include "exec/codegen/llvm_syntax.h"
 #include "exec/codegen/module_parts.h"
 #include "exec/codegen/value_ops.h"
@@ -113,10 +114,15 @@ bool OnlyComputes(const ir::Graph& graph) {
 class FunctionWriter {
  public:
   FunctionWriter(const ir::Graph& graph, size_t number, ModuleParts& module)
-      : graph_(graph), number_(number), module_(module), value_ops_(graph, number, module) {}
+      : graph_(graph),
+        number_(number),
+        module_(module),
+        value_ops_(graph, number, module),
+        cfg_(graph),
+        hints_(graph, cfg_, module) {}
 
   std::string Write() {
-    const ir::Cfg cfg(graph_);
+    const ir::Cfg& cfg = cfg_;
     if (!graph_.blocks[0].params.empty()) throw std::logic_error("an entry block has parameters");
     spends_fuel_ = std::ranges::any_of(cfg.order, [&](BlockId block) {
       return std::ranges::any_of(graph_.blocks[block].ops, [&](ValueId id) {
@@ -327,7 +333,8 @@ class FunctionWriter {
     for (size_t i = 0; i < params.size(); ++i) {
       AddIncoming(incoming_[params[i]], Value(edge.arguments.at(i)), label_);
     }
-    if (vector_loop == vector_loops_.end()) Line("br label %b", edge.target);
+    if (vector_loop == vector_loops_.end())
+      Line("br label %b", edge.target, hints_.ForJump(block_, edge.target));
   }
 
   // An arm with arguments gets a block of its own, since two arms may share a target.
@@ -339,8 +346,7 @@ class FunctionWriter {
     };
     const std::string selector = LlvmTypedValue(graph_, op.operands[0]);
     if (op.code == Opcode::kSwitch) {
-      Line("br ", selector, ", label %", label(0), ", label %", label(1),
-           op.number == 0 ? "" : module_.RarelyTakes(op.number == 1 ? 0 : 1));
+      Line("br ", selector, ", label %", label(0), ", label %", label(1), hints_.ForSwitch(block_));
     } else {
       const size_t last = op.arms.size() - 1;
       Line("switch ", selector, ", label %", label(last), " [");
@@ -386,7 +392,7 @@ class FunctionWriter {
     module_.Declare("zeroext i1", "seamjit_safepoint", "ptr, i64, i64");
     module_.Define("refuel", kRefuelThunk);
     const std::string left = SpendFuel(op);
-    Line("br i1 ", Compute("icmp sgt i64 ", left, ", 0"), ", label %after", id, ", label %refuel",
+    Line("br i1 ", Compute("icmp sge i64 ", left, ", 0"), ", label %after", id, ", label %refuel",
          id, module_.RarelyTakes(1));
     StartBlock(Concat("refuel", id));
     const std::string go_on = Compute("call preserve_mostcc i1 @refuel(ptr %context, i64 ",
@@ -469,6 +475,8 @@ class FunctionWriter {
   size_t number_;
   ModuleParts& module_;
   ValueOps value_ops_;
+  const ir::Cfg cfg_;
+  BranchHints hints_;
   bool spends_fuel_ = false;
   std::string text_;
   std::string label_;  // Of the LLVM block being written.

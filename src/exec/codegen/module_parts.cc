@@ -42,9 +42,20 @@ std::string ModuleParts::AccessesAliasSet(size_t graph, int64_t set,
 
 std::string ModuleParts::Invariant() { return ", !invariant.load " + Node(""); }
 
+std::string ModuleParts::Weighs(int first, int second) {
+  return ", !prof " + Node(Concat("!\"branch_weights\", i32 ", first, ", i32 ", second));
+}
+
 std::string ModuleParts::RarelyTakes(int arm) {
-  const std::string_view weights = arm == 0 ? "i32 1, i32 1048575" : "i32 1048575, i32 1";
-  return ", !prof " + Node(Concat("!\"branch_weights\", ", weights));
+  constexpr int kOdds = 1048575;
+  return arm == 0 ? Weighs(1, kOdds) : Weighs(kOdds, 1);
+}
+
+std::string ModuleParts::Unpredictable() { return Weighs(1, 1) + ", !unpredictable " + Node(""); }
+
+std::string ModuleParts::Unrolls() {
+  const std::string hint = Node("!\"llvm.loop.unroll.full\"");
+  return ", !llvm.loop " + Node(Concat("!", nodes_.size(), ", ", hint));
 }
 
 std::string ModuleParts::StaysRolled() {

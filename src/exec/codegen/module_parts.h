@@ -29,6 +29,10 @@ class ModuleParts {
   std::string AccessesAliasSet(size_t graph, int64_t set, const std::set<int64_t>& all_sets);
   std::string Invariant();
   std::string RarelyTakes(int arm);
+  std::string Weighs(int first, int second);
+  std::string Unpredictable();
+  // For the back edge of a loop that LLVM should unroll in full.
+  std::string Unrolls();
   // For the back edge of a loop that LLVM should neither unroll nor vectorise.
   std::string StaysRolled();
 

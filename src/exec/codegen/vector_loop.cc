@@ -89,6 +89,37 @@ std::string VectorLoop::IsHarmless(const LaneHazard& hazard, LaneValues& first,
   return text_.Compute("and i1 ", harmless, ", ", either(above, clears(false, "0")));
 }
 
+// Whether a rising store may pass over an element that every pass loads first, as a pivot is.
+bool VectorLoop::IsCrossing(const LaneHazard& hazard) const {
+  const auto step = [&](ValueId id) { return plan_.shapes[plan_.loop[id].operands[0]].step; };
+  return !plan_.sifts && plan_.loop.inner.empty() && hazard.first < hazard.second &&
+         plan_.loop[hazard.first].code == ir::Opcode::kArrayLoad && step(hazard.first) == 0 &&
+         step(hazard.second) > 0;
+}
+
+// How many of `passes` come before the first that stores to such an element.
+std::string VectorLoop::PassesBeforeCrossing(LaneValues& first, std::string passes) {
+  for (const LaneHazard& hazard : plan_.hazards) {
+    if (!IsCrossing(hazard)) continue;
+    const ir::Op& load = plan_.loop[hazard.first];
+    const ir::Op& store = plan_.loop[hazard.second];
+    const auto start = [&](const ir::Op& access) {
+      return text_.Compute("ptrtoint ptr ", first.Lane(access.operands[0], 0), " to i64");
+    };
+    const std::string loaded = start(load);
+    const std::string gap = text_.Compute("sub i64 ", loaded, ", ", start(store));
+    const int64_t step =
+        std::max<int64_t>(plan_.shapes[store.operands[0]].step, InMemory(store.text).bits / 8);
+    const std::string clear = text_.Compute("sdiv i64 ", gap, ", ", step);
+    const std::string is_ahead =
+        text_.Compute("icmp sgt i64 ", gap, ", ", -InMemory(load.text).bits / 8);
+    const std::string is_sooner = text_.Compute("icmp slt i64 ", clear, ", ", passes);
+    const std::string crosses = text_.Compute("and i1 ", is_ahead, ", ", is_sooner);
+    passes = text_.Compute("select i1 ", crosses, ", i64 ", clear, ", i64 ", passes);
+  }
+  return passes;
+}
+
 std::string VectorLoop::MayStart(LaneValues& first, const Values& params,
                                  const std::string& passes) {
   std::string all = text_.Compute("icmp ult i64 ", passes, ", ", kMaxVectorPasses);
@@ -99,6 +130,7 @@ std::string VectorLoop::MayStart(LaneValues& first, const Values& params,
   if (!plan_.rows.empty() && !settings.always_vectorises)
     require(RowsCrowdTheCache(Context(), first));
   for (const LaneHazard& hazard : plan_.hazards) {
+    if (IsCrossing(hazard)) continue;
     require(plan_.interchanges ? KeepToColumns(Context(), first, hazard)
                                : IsHarmless(hazard, first, passes));
   }
@@ -191,13 +223,21 @@ std::vector<std::string> VectorLoop::WriteWhole() {
   Branch(HasEnough(given[loop.counter], bound), "test", "leave");
 
   text_.Start(Name("test"));
-  const std::string last_start = text_.Compute("sub i64 ", bound, ", ", plan_.lanes);
+  const std::string clear = PassesBeforeCrossing(first, passes);
+  const std::string end = text_.Compute("add i64 ", given[loop.counter], ", ", clear);
+  const std::string last_start = text_.Compute("sub i64 ", end, ", ", plan_.lanes);
+  const std::string is_cut = text_.Compute("icmp ne i64 ", clear, ", ", passes);
+  const std::string after_end = text_.Compute("add i64 ", end, ", 1");
+  const std::string again =
+      text_.Compute("select i1 ", is_cut, ", i64 ", after_end, ", i64 ", never);
+  const std::string fills_block = text_.Compute("icmp sge i64 ", clear, ", ", plan_.lanes);
   const Values starts = ForEachParam([&](ValueId param) -> std::string {
     if (plan_.shapes[param].form == LaneShape::kSum) return "zeroinitializer";
     return plan_.shapes[param].IsPrivate() ? first.Splat(loop[param].type, given[param])
                                            : given[param];
   });
-  Branch(MayStart(first, given, passes), "reserve", "leave");
+  Branch(text_.Compute("and i1 ", fills_block, ", ", MayStart(first, given, passes)), "reserve",
+         "leave");
 
   text_.Start(Name("reserve"));
   std::optional<UndoLog> log;
@@ -256,7 +296,7 @@ std::vector<std::string> VectorLoop::WriteWhole() {
 
   text_.Start(Name("stop"));
   const std::string resume =
-      text_.Compute("phi i64", From(never, "stored"), ",", From(soon, "give_up"));
+      text_.Compute("phi i64", From(again, "stored"), ",", From(soon, "give_up"));
   Values reached = ForEachParam([&](ValueId param) {
     return text_.Compute("phi ", carried(param), From(next[param], "stored"), ",",
                          From(current[param], "give_up"));
@@ -269,7 +309,7 @@ std::vector<std::string> VectorLoop::WriteWhole() {
   text_.Line("br label %", Name("leave"));
 
   text_.Start(Name("leave"));
-  text_.Line("%", Name("resume"), " = phi i64", From(never, "gate"), ",", From(never, "test"), ",",
+  text_.Line("%", Name("resume"), " = phi i64", From(never, "gate"), ",", From(again, "test"), ",",
              From(never, "ready"), ",", From(resume, "stop"));
   return ForEachParam([&](ValueId param) {
     return text_.Compute("phi ", LlvmType(loop[param].type), From(given[param], "gate"), ",",

@@ -56,6 +56,8 @@ class VectorLoop {
   Values WriteWhole();
   Values WriteTail(const Values& reached);
   Values WriteSifting();
+  [[nodiscard]] bool IsCrossing(const LaneHazard& hazard) const;
+  std::string PassesBeforeCrossing(LaneValues& first, std::string passes);
   std::string IsHarmless(const LaneHazard& hazard, LaneValues& first, const std::string& passes);
   std::string MayStart(LaneValues& first, const Values& params, const std::string& passes);
   std::string Combine(ir::ValueId param, LaneValues& values, std::string total,

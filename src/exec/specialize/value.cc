@@ -1,4 +1,5 @@
 #include "exec/specialize/value.h"
+#include "ir/range_facts.h"
 
 #include <algorithm>
 
@@ -34,6 +35,7 @@ void ApplyArrayType(Builder& builder, Value& array) {
     if (array.extents[axis] != kAnyExtent) {
       array.parts[kFirstExtent + axis] = builder.Int(array.extents[axis]);
     }
+
     if (axis == array.unit_axis) strides[axis] = builder.Int(ItemSize(array));
   }
   if (array.Is(Form::kArray) && array.layout != Layout::kStrided) {
@@ -146,10 +148,19 @@ Ref Assemble(Builder& builder, const ValueType& type, const std::function<Id(Typ
   if (type.form == Form::kDead) return Dead();
   if (type.form == Form::kUntouched) return Untouched();
   Value value{static_cast<const TypeHead&>(type)};
+  const Id first_new = static_cast<Id>(builder.graph.ops.size());
   for (const Type part : PartTypes(type)) {
     value.parts.push_back(part == Type::kVoid ? kNone : next(part));
   }
-  if (ViewsMemory(type.form)) ApplyArrayType(builder, value);
+  if (ViewsMemory(type.form)) {
+    for (const Id extent : value.shape()) {
+      // An older op may have had other uses before it was found to be an extent.
+      if (extent >= first_new && (builder.OpOf(extent).code == Opcode::kWord ||
+                                  builder.OpOf(extent).code == Opcode::kInput))
+        builder.graph.ops[extent].text = ir::kExtent;
+    }
+    ApplyArrayType(builder, value);
+  }
   if (type.form == Form::kConstant) value.literal = type.constant;
   for (const ValueType& item : type.items) value.items.push_back(Assemble(builder, item, next));
   return Make(std::move(value));

@@ -200,6 +200,7 @@ void Walker::Dispatch(const Step& step) {
     if (IsRareFallback(*t_.frame().unit, step, arms[i])) rare = static_cast<int64_t>(i) + 1;
   }
   t_.Terminate(step.code, {value}, edges, rare);
+  t_.graph.Terminator(t_.block).text = t_.frame().unit->feedback[step.op].branch.Habit();
   const State before = t_.state;
   for (size_t i = 0; i < arms.size(); ++i) {
     t_.Continue({edges[i].target, before});

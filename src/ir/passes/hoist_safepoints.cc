@@ -32,6 +32,15 @@ class SafepointHoister {
     }
   }
 
+  void Absorb(const std::map<BlockId, int64_t>& most_passes) {
+    for (int loop = static_cast<int>(cfg_.loops.size()) - 1; loop >= 0; --loop) {
+      const auto passes = most_passes.find(cfg_.loops[loop].header);
+      const ValueId safepoint = MovableSafepointOf(loop);
+      if (passes != most_passes.end() && safepoint != kNone)
+        ChargeParent(loop, safepoint, passes->second);
+    }
+  }
+
  private:
   std::vector<ValueId>& HeaderOps(int loop) { return graph_.blocks[cfg_.loops[loop].header].ops; }
 
@@ -56,13 +65,26 @@ class SafepointHoister {
     });
   }
 
+  ValueId MovableSafepointOf(int loop) {
+    const ValueId safepoint = SafepointOf(loop);
+    return safepoint != kNone && graph_.ops[safepoint].exit.may_hoist &&
+                   !RunsPython(loop, safepoint)
+               ? safepoint
+               : kNone;
+  }
+
+  bool ChargeParent(int loop, ValueId safepoint, int64_t passes) {
+    const int parent = cfg_.loops[loop].parent;
+    if (passes > kMaxAbsorbedCost / CostOf(safepoint) || SafepointOf(parent) == kNone) return false;
+    std::erase(HeaderOps(loop), safepoint);
+    Charge(parent, passes * CostOf(safepoint));
+    return true;
+  }
+
   // Returns whether the parent's safepoint took the cost over.
   bool Hoist(int loop) {
-    const ValueId safepoint = SafepointOf(loop);
-    if (safepoint == kNone || !graph_.ops[safepoint].exit.may_hoist ||
-        RunsPython(loop, safepoint)) {
-      return false;
-    }
+    const ValueId safepoint = MovableSafepointOf(loop);
+    if (safepoint == kNone) return false;
     std::optional<Preheader> preheader = Preheader::Of(graph_, cfg_, home_, loop);
     if (!preheader) return false;
     const auto counted = FindCountedLoop(graph_, cfg_, home_, loop, preheader->entry());
@@ -74,12 +96,8 @@ class SafepointHoister {
     // The pre-test would always fail.
     if (trips && !is_known && counted->tests.size() == 1) return false;
 
+    if (is_known && ChargeParent(loop, safepoint, *trips)) return true;
     std::erase(HeaderOps(loop), safepoint);
-    const int parent = cfg_.loops[loop].parent;
-    if (is_known && *trips * cost <= kMaxAbsorbedCost && SafepointOf(parent) != kNone) {
-      Charge(parent, *trips * cost);
-      return true;
-    }
     const ValueId total =
         is_known ? preheader->Integer(*trips * cost)
                  : TestedTotal(*preheader, *counted, cost, graph_.ops[safepoint].exit.site);
@@ -117,5 +135,9 @@ class SafepointHoister {
 }  // namespace
 
 void HoistSafepoints(Graph& graph) { SafepointHoister(graph).Run(); }
+
+void AbsorbSafepoints(Graph& graph, const std::map<BlockId, int64_t>& most_passes) {
+  SafepointHoister(graph).Absorb(most_passes);
+}
 
 }  // namespace seamjit::ir

@@ -12,10 +12,16 @@
 // counts as innermost. A loop that runs Python, or whose safepoint is pinned, keeps its safepoint.
 #pragma once
 
+#include <cstdint>
+#include <map>
+
 #include "ir/graph.h"
 
 namespace seamjit::ir {
 
 void HoistSafepoints(Graph& graph);
+
+// Only the last of those, for loops of any form. `most_passes` is by header.
+void AbsorbSafepoints(Graph& graph, const std::map<BlockId, int64_t>& most_passes);
 
 }  // namespace seamjit::ir
