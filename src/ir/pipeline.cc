@@ -18,7 +18,6 @@
 #include "ir/passes/insert_releases.h"
 #include "ir/passes/interpret_to_execute.h"
 #include "ir/passes/join_latches.h"
-#include "ir/passes/narrow_params.h"
 #include "ir/passes/pin_effects.h"
 #include "ir/passes/prove_checks.h"
 #include "ir/passes/reduce_divisions.h"
@@ -74,8 +73,6 @@ constexpr auto kPipeline = std::to_array<Pass>({
     {"expand-powers", Level::kSpecialised, ExpandPowers},
     {"expand-modulos", Level::kSpecialised, ExpandModulos},
     {"carry-stores", Level::kSpecialised, CarryStores},
-    {"narrow-params", Level::kSpecialised, NarrowParams},
-    // After narrow-params, which makes a float32 sum a parameter.
     {"sink-guards", Level::kSpecialised, SinkGuards},
     {"reduce-divisions", Level::kSpecialised, ReduceDivisions},
     // Before thin-safepoints, whose second way round is meant to become an outer loop.

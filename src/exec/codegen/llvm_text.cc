@@ -122,18 +122,17 @@ class FunctionWriter {
         hints_(graph, cfg_, module) {}
 
   std::string Write() {
-    const ir::Cfg& cfg = cfg_;
     if (!graph_.blocks[0].params.empty()) throw std::logic_error("an entry block has parameters");
-    spends_fuel_ = std::ranges::any_of(cfg.order, [&](BlockId block) {
+    spends_fuel_ = std::ranges::any_of(cfg_.order, [&](BlockId block) {
       return std::ranges::any_of(graph_.blocks[block].ops, [&](ValueId id) {
         return graph_.ops[id].code == Opcode::kSafepoint;
       });
     });
 
-    PlanVectorLoops(cfg);
+    PlanVectorLoops(cfg_);
     // A block's phis are known only once every block has been written.
     std::vector<std::string> bodies;
-    for (const BlockId block : cfg.order) {
+    for (const BlockId block : cfg_.order) {
       label_ = Concat("b", block);
       block_ = block;
       for (const ValueId id : graph_.blocks[block].ops) WriteOp(id);
@@ -144,8 +143,8 @@ class FunctionWriter {
     WritePrologue();
     text_ += vector_loops;
     for (size_t i = 0; i < bodies.size(); ++i) {
-      StartBlock(Concat("b", cfg.order[i]));
-      for (const ValueId param : graph_.blocks[cfg.order[i]].params) {
+      StartBlock(Concat("b", cfg_.order[i]));
+      for (const ValueId param : graph_.blocks[cfg_.order[i]].params) {
         Line(Value(param), " = phi ", LlvmType(graph_.ops[param].type), " ", incoming_[param]);
       }
       text_ += bodies[i];

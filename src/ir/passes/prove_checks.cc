@@ -228,12 +228,23 @@ class CheckProver {
     return most_passes;
   }
 
+  // A vector copy starts a pass before the one ahead of it has made all its checks, so those may
+  // not be what bounds its parameters. Any loop that tests a parameter first may get such a copy.
+  [[nodiscard]] bool MayRunAhead(BlockId header) const {
+    const Op& branch = graph_.Terminator(header);
+    if (branch.code != Opcode::kSwitch) return false;
+    const Op& test = graph_.ops[branch.operands[0]];
+    return test.code == Opcode::kIntLt && graph_.ops[test.operands[0]].code == Opcode::kParam &&
+           home_[test.operands[0]] == header;
+  }
+
   // False if every assumption has been borne out.
   bool WidenAssumptions(int sweep) {
     bool widened = false;
     for (const auto& [param, first] : entering_) {
       const Interval assumed = defined_[param];
-      const Interval seen = incoming_[param].value_or(Interval{});
+      const Interval seen =
+          MayRunAhead(home_[param]) ? Interval{} : incoming_[param].value_or(Interval{});
       if (seen.IsWithin(assumed)) continue;
       const Interval reach = Reach(param);
       if (Overlap(seen, reach).IsWithin(assumed)) continue;
