@@ -111,7 +111,9 @@ RangeFacts::Shifted RangeFacts::Split(ValueId value) const {
   for (int depth = 0; depth <= kMaxDepth; ++depth) {
     const Op& op = graph_.ops[split.base];
     const std::vector<ValueId>& in = op.operands;
-    if (op.code == Opcode::kSelect) {
+    if (op.code == Opcode::kSelect && RangeOf(in[0]).low == RangeOf(in[0]).high) {
+      split.base = in[RangeOf(in[0]).low != 0 ? 1 : 2];
+    } else if (op.code == Opcode::kSelect) {
       // A maximum that is known to be above one of its operands is the other.
       const auto is_ruled_out = [&](ValueId arm) {
         return graph_.IntegerOf(arm) && Overlap(RangeOf(arm), RangeOf(split.base)).IsEmpty();
