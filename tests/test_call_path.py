@@ -1,6 +1,9 @@
 """Calls that go straight to machine code bind, count references and exit as others do."""
 
+import contextvars
+import json
 import sys
+import types
 
 import numpy as np
 import pytest
@@ -68,3 +71,106 @@ def test_only_functions_bind():
     holder = Holder()
     assert holder.method(1) == (holder, 1)
     assert holder.builtin(-1) == 1
+
+
+SCALE = 2.0
+library = types.ModuleType("library")
+library.OFFSET = 1.0
+
+
+def scaled(x):
+    return abs(x) * SCALE + library.OFFSET
+
+
+def test_constants_are_checked_at_each_call(monkeypatch):
+    class Shifting(types.ModuleType):
+        OFFSET = property(lambda self: 7.0)
+
+    for change in (
+        lambda: monkeypatch.setitem(globals(), "SCALE", 3.0),
+        lambda: monkeypatch.setitem(globals(), "abs", lambda x: x + 1),
+        lambda: monkeypatch.setattr(library, "OFFSET", 4.0),
+        lambda: monkeypatch.setattr(library, "__class__", Shifting),
+    ):
+        f = jit(scaled)
+        assert_native(f, 1.5)
+        before = f(1.5)
+        change()
+        assert f(1.5) == f(1.5) == scaled(1.5) != before
+        monkeypatch.undo()
+
+
+def test_classes_are_checked_at_each_call():
+    class Spring:
+        power = 2.0
+
+        def __init__(self):
+            self.stiffness = 3.0
+
+    def force(spring, x):
+        return spring.stiffness * spring.power * x
+
+    f, spring = jit(force), Spring()
+    assert [f(spring, 1.0) for _ in range(9)] == [6.0] * 9
+    assert f.stats().native_entries
+    for power in range(3, 9):
+        Spring.power = float(power)
+        assert f(spring, 1.0) == f(spring, 1.0) == 3.0 * power
+    Spring.stiffness = property(lambda self: 1.0)
+    assert f(spring, 1.0) == 8.0
+
+
+def bump(a):
+    a[0] += a[1]
+    return a[1] * a[1]
+
+
+def test_arrays_are_checked_at_each_call():
+    f = jit(bump)
+    assert_native(f, np.arange(8.0))
+    frozen = np.arange(8.0)
+    frozen.flags.writeable = False
+    with pytest.raises(ValueError, match="read-only"):
+        f(frozen)
+    for make in (
+        lambda: np.arange(16.0)[::2],
+        lambda: np.arange(8.0).astype(">f8"),
+        lambda: np.arange(8),
+        lambda: np.arange(8.0).reshape(4, 2),
+        lambda: np.ma.masked_equal(np.arange(8.0), 1),
+    ):
+        ours, theirs = make(), make()
+        assert repr((f(ours), ours)) == repr((bump(theirs), theirs))
+
+
+@pytest.mark.parametrize("has_variables", [False, True])
+def test_errstate_is_checked_at_each_call(has_variables):
+    f, tiny = jit(bump), np.full(8, 1e-200)
+
+    def run():
+        if has_variables:
+            contextvars.ContextVar("other").set(1)
+        assert_native(f, np.ones(8))
+        for _ in range(3):
+            assert f(tiny) == 0
+            with np.errstate(under="raise"), pytest.raises(FloatingPointError):
+                f(tiny)
+
+    contextvars.Context().run(run)
+
+
+@pytest.mark.default_warmup
+def test_a_function_that_mostly_calls_libraries_goes_back_to_the_original():
+    def count_failures(lines):
+        failures = 0
+        for line in lines:
+            event = json.loads(json.loads(line))
+            if event["status"] >= 500 and event["path"].startswith("/api"):
+                failures += 1
+        return failures
+
+    f, lines = jit(count_failures), [json.dumps('{"status": 503, "path": "/api"}')] * 3000
+    assert [f(lines) for _ in range(4)] == [3000] * 4
+    before = f.stats()
+    assert f(lines) == 3000
+    assert f.stats() == before._replace(calls=5)

@@ -48,6 +48,10 @@ struct Activation : NativeContext {
   Activation(const RegionSpec& spec, ThreadState& thread, Departure& departure, GilState& gil)
       : spec(spec), thread(thread), departure(departure), gil(gil) {}
 
+  Activation(const Activation&) = delete;
+  Activation& operator=(const Activation&) = delete;
+  [[gnu::always_inline]] ~Activation() = default;
+
   void HoldGil() {
     if (gil.Hold()) CheckInputs(true);
   }

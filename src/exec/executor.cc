@@ -20,22 +20,29 @@ void FillClosure(const Unit& unit, PyObject* function, PyObject** registers) {
   }
 }
 
-// Gives `run()`, and counts the work that it does towards compiling the function.
-template <typename Run>
-PyObject* WithWorkCounted(Unit& unit, ThreadState& thread, const Run& run) {
-  EntryPoint& entry = unit.function_entry;
-  const int64_t generic_before = thread.generic_work;
-  const int64_t native_before = thread.native_work;
-  PyObject* result = run();
-  unit.native_work += thread.native_work - native_before;
-  if (thread.generic_work != generic_before) {
-    unit.generic_work += thread.generic_work - generic_before;
-    entry.heat += thread.generic_work - std::max(generic_before, thread.settled_work);
+// Counts the work that a call does towards compiling its function.
+class WorkMeter {
+ public:
+  explicit WorkMeter(const ThreadState& thread)
+      : thread_(thread), generic_before_(thread.generic_work), native_before_(thread.native_work) {}
+
+  [[nodiscard]] int64_t native_work() const { return thread_.native_work - native_before_; }
+
+  [[gnu::always_inline]] void Charge(Unit& unit) const {
+    unit.native_work += native_work();
+    if (thread_.generic_work == generic_before_) return;
+    EntryPoint& entry = unit.function_entry;
+    unit.generic_work += thread_.generic_work - generic_before_;
+    entry.heat += thread_.generic_work - std::max(generic_before_, thread_.settled_work);
     // A helper waits for its caller's loop, which will inline it.
     if (unit.program.Units().front() == &unit) ++entry.slow_calls;
   }
-  return result;
-}
+
+ private:
+  const ThreadState& thread_;
+  int64_t generic_before_;
+  int64_t native_before_;
+};
 
 // Whether a call may go straight to machine code, with no frame until an exit needs one.
 bool IsSettled(const Unit& unit, const ThreadState& thread) {
@@ -44,49 +51,75 @@ bool IsSettled(const Unit& unit, const ThreadState& thread) {
   return (entry.heat == 0 && entry.slow_calls == 0) || !IsHot(unit, entry, thread);
 }
 
-// False if no version takes these locals, which are borrowed.
-bool TryVersions(Unit& unit, PyObject* const* locals, ThreadState& thread, PyObject*& result) {
-  EntryPoint& entry = unit.function_entry;
-  Region::Outcome outcome = Region::Outcome::kMismatch;
-  for (size_t arm = 0; arm < entry.versions.size() && outcome == Region::Outcome::kMismatch;
-       ++arm) {
-    result = WithWorkCounted(unit, thread, [&] {
-      Departure departure;
-      PyObject* returned = nullptr;
-      const int64_t work_before = thread.native_work;
-      const std::shared_ptr<Region> pinned = entry.versions[arm];
-      ++thread.call_depth;
-      outcome = pinned->RunOnBorrowed(locals, thread, returned, departure);
-      --thread.call_depth;
-      if (outcome == Region::Outcome::kMismatch) return returned;
-      ++unit.calls;
-      CountEntry(unit, entry, thread.native_work - work_before);
-      if (outcome == Region::Outcome::kReturned) return returned;
-      Stopwatch since_exit;
-      CountExit(unit, pinned->spec(), departure, since_exit);
-      return ResumeOutermost(departure);
-    });
-  }
-  return outcome != Region::Outcome::kMismatch;
+[[gnu::noinline]] PyObject* FinishAfterExit(Unit& unit, const RegionSpec& spec,
+                                            Departure& departure) {
+  Stopwatch since_exit;
+  CountExit(unit, spec, departure, since_exit);
+  return ResumeOutermost(departure);
 }
 
-bool TryWithoutRegisters(Unit& unit, PyObject* function, interp::Operands positional,
-                         PyObject* keywords, ThreadState& thread, PyObject*& result) {
-  PyObject* const* locals = positional.data();
-  PyObject* closure = PyFunction_GET_CLOSURE(function);
-  if (keywords != nullptr || closure != nullptr ||
-      !unit.signature.TakesExactly(positional.size())) {
-    const auto count = static_cast<size_t>(unit.plan.local_count);
-    auto** arranged = static_cast<PyObject**>(alloca((count + 1) * sizeof(PyObject*)));
-    if (!unit.signature.Arrange(function, positional.data(), positional.size(), keywords, arranged))
-      return false;
-    if (closure != nullptr) {
-      std::copy_n(PySequence_Fast_ITEMS(closure), PyTuple_GET_SIZE(closure),
-                  arranged + count - PyTuple_GET_SIZE(closure));
-    }
-    locals = arranged;
+// False if no version takes these locals, which are borrowed.
+[[gnu::always_inline]] inline bool TryVersions(Unit& unit, PyObject* const* locals,
+                                               ThreadState& thread, PyObject*& result) {
+  EntryPoint& entry = unit.function_entry;
+  for (size_t arm = 0; arm < entry.versions.size(); ++arm) {
+    const WorkMeter meter(thread);
+    Departure departure;
+    const Region::Pin pinned(*entry.versions[arm]);
+    ++thread.call_depth;
+    const Region::Outcome outcome = pinned->RunOnBorrowed(locals, thread, result, departure);
+    --thread.call_depth;
+    if (outcome == Region::Outcome::kMismatch) continue;
+    ++unit.calls;
+    CountEntry(unit, entry, meter.native_work());
+    if (outcome == Region::Outcome::kLeft)
+      result = FinishAfterExit(unit, pinned->spec(), departure);
+    meter.Charge(unit);
+    return true;
+  }
+  return false;
+}
+
+// For a call whose arguments are not the locals as they stand.
+[[gnu::noinline]] bool TryArranged(Unit& unit, PyObject* function, interp::Operands positional,
+                                   PyObject* keywords, ThreadState& thread, PyObject*& result) {
+  const auto count = static_cast<size_t>(unit.plan.local_count);
+  auto** locals = static_cast<PyObject**>(alloca((count + 1) * sizeof(PyObject*)));
+  if (!unit.signature.Arrange(function, positional.data(), positional.size(), keywords, locals))
+    return false;
+  if (PyObject* closure = PyFunction_GET_CLOSURE(function)) {
+    std::copy_n(PySequence_Fast_ITEMS(closure), PyTuple_GET_SIZE(closure),
+                locals + count - PyTuple_GET_SIZE(closure));
   }
   return TryVersions(unit, locals, thread, result);
+}
+
+[[gnu::noinline]] PyObject* CallInFrame(Unit& unit, PyObject* function, PyObject* const* arguments,
+                                        size_t count_and_flag, PyObject* keywords) {
+  const interp::Operands positional(arguments, PyVectorcall_NARGS(count_and_flag));
+  ThreadState& thread = ThisThread();
+  auto** registers =
+      static_cast<PyObject**>(alloca((unit.plan.register_count + 1) * sizeof(PyObject*)));
+  std::fill_n(registers, unit.plan.register_count, nullptr);
+  Frame frame(unit, registers, thread);
+  if (!unit.signature.Fill(function, arguments, positional.size(), keywords, registers)) {
+    return PyObject_Vectorcall(function, arguments, count_and_flag, keywords);
+  }
+  FillClosure(unit, function, registers);
+
+  const Stopwatch watch([&]() -> Account& { return unit.profile.own; });
+  EntryPoint& entry = unit.function_entry;
+  ++unit.calls;
+  if (IsHot(unit, entry, thread)) {
+    Compile(unit, entry, registers, positional, thread);
+    if (IsBypassed(unit, positional)) {
+      return PyObject_Vectorcall(function, arguments, count_and_flag, keywords);
+    }
+  }
+  const WorkMeter meter(thread);
+  PyObject* result = frame.RunFromStart();
+  meter.Charge(unit);
+  return result;
 }
 
 }  // namespace
@@ -116,28 +149,15 @@ PyObject* CallGraph(Unit& unit, PyObject* function, PyObject* const* arguments,
   if (IsBypassed(unit, positional)) {
     return PyObject_Vectorcall(function, arguments, count_and_flag, keywords);
   }
-  PyObject* result = nullptr;
-  if (IsSettled(unit, thread) &&
-      TryWithoutRegisters(unit, function, positional, keywords, thread, result))
-    return result;
-  auto** registers = static_cast<PyObject**>(alloca(bytes + 1));
-  std::fill_n(registers, unit.plan.register_count, nullptr);
-  Frame frame(unit, registers, thread);
-  if (!unit.signature.Fill(function, arguments, positional.size(), keywords, registers)) {
-    return PyObject_Vectorcall(function, arguments, count_and_flag, keywords);
+  if (IsSettled(unit, thread)) {
+    PyObject* result = nullptr;
+    const bool are_locals = keywords == nullptr && PyFunction_GET_CLOSURE(function) == nullptr &&
+                            unit.signature.TakesExactly(positional.size());
+    if (are_locals ? TryVersions(unit, arguments, thread, result)
+                   : TryArranged(unit, function, positional, keywords, thread, result))
+      return result;
   }
-  FillClosure(unit, function, registers);
-
-  const Stopwatch watch([&]() -> Account& { return unit.profile.own; });
-  EntryPoint& entry = unit.function_entry;
-  ++unit.calls;
-  if (IsHot(unit, entry, thread)) {
-    Compile(unit, entry, registers, positional, thread);
-    if (IsBypassed(unit, positional)) {
-      return PyObject_Vectorcall(function, arguments, count_and_flag, keywords);
-    }
-  }
-  return WithWorkCounted(unit, thread, [&] { return frame.RunFromStart(); });
+  return CallInFrame(unit, function, arguments, count_and_flag, keywords);
 }
 
 }  // namespace seamjit::exec

@@ -229,7 +229,7 @@ Frame::Flow Frame::SwitchToVersion(EntryPoint& entry) {
   for (size_t arm = 0; arm < entry.versions.size(); ++arm) {
     Departure departure;
     const int64_t work_before = thread_.native_work;
-    const std::shared_ptr<Region> pinned = entry.versions[arm];
+    const Region::Pin pinned(*entry.versions[arm]);
     const Region::Outcome outcome = pinned->Run(registers_, thread_, result_, departure);
     if (outcome == Region::Outcome::kMismatch) continue;
     CountEntry(unit_, entry, thread_.native_work - work_before);

@@ -67,12 +67,15 @@ bool SafepointUnlessBare(NativeContext* context, int64_t site_number, int64_t fr
 
 void HoldGil(Activation* activation, int64_t /*unused*/) { activation->HoldGil(); }
 
-PyObject* Box(Activation* activation, int64_t type_number) {
-  const interp::ValueType& type = activation->spec.types[type_number];
-  if (type.form == interp::Form::kScalar) {
-    if (PyObject* number = BoxCommonNumber(type.kinds, activation->words)) return number;
-    return OrNoError(interp::Box(type, activation->words, {}));
-  }
+[[gnu::noinline]] PyObject* BoxTuple(Word* items, size_t count) {
+  const NoCollection no_collection;
+  PyObject* tuple = OrNoError(PyTuple_New(static_cast<Py_ssize_t>(count)));
+  for (size_t i = 0; tuple != nullptr && i < count; ++i)
+    PyTuple_SET_ITEM(tuple, i, Py_NewRef(Objects(items)[i]));
+  return tuple;
+}
+
+[[gnu::noinline]] PyObject* BoxAnyForm(Activation* activation, const interp::ValueType& type) {
   // Python must see a copy, which the exit makes.
   if (activation->lender.loans != nullptr && IsOnLoan(type, activation->words)) return nullptr;
   // Counting the words in general allocates.
@@ -82,6 +85,17 @@ PyObject* Box(Activation* activation, int64_t type_number) {
       Objects(activation->words + (is_display || type.items.empty() ? own_words : WordCount(type)));
   const NoCollection no_collection;
   return OrNoError(interp::Box(type, activation->words, {items, type.items.size()}));
+}
+
+PyObject* Box(Activation* activation, int64_t type_number) {
+  const interp::ValueType& type = activation->spec.types[type_number];
+  if (type.form == interp::Form::kScalar) {
+    if (PyObject* number = BoxCommonNumber(type.kinds, activation->words)) return number;
+    return OrNoError(interp::Box(type, activation->words, {}));
+  }
+  if (type.form == interp::Form::kTuple && !type.has_origin)
+    return BoxTuple(activation->words, type.items.size());
+  return BoxAnyForm(activation, type);
 }
 
 bool Unbox(Activation* activation, int64_t type_number) {

@@ -109,32 +109,30 @@ bool Region::SpansAreApart(const Word* words, const Word* inputs) const {
   return true;
 }
 
-bool Region::Read(PyObject* const* registers, Word* words, Word* inputs, PyObject** values,
-                  bool commit) const {
-  interp::Unboxer unboxer(words);
-  for (const Register held : passed_) {
-    PyObject* value = registers[held];
-    if (!unboxer.Read(spec_.entry_types[held], value != nullptr ? value : interp::Unbound())) {
-      return false;
-    }
-  }
-  if (!ReadInputs(registers, inputs, values) || !ArraysAreApart(words, inputs)) return false;
-  if (commit) unboxer.Commit();
-  return true;
+void Region::Free(Region& retired) {
+  const std::shared_ptr<Region> last = std::move(retired.retired_self_);
 }
 
 bool Region::ReadInputs(PyObject* const* registers, Word* inputs, PyObject** values) const {
-  for (size_t i = 0; i < spec_.inputs.size(); ++i) {
-    const Input& input = spec_.inputs[i];
-    values[i] = input.Fetch(values, registers);
-    if (values[i] == nullptr) return false;
-    const bool matches =
-        input.type.form == interp::Form::kConstant
-            ? values[i] == input.type.constant
-            : interp::Unboxer(inputs + input.first_word).Read(input.type, values[i]);
-    if (!matches) return false;
-  }
+  return reader_.ReadInputs(registers, inputs, values);
+}
 
+bool Region::ReadUsual(PyObject* const* registers, Word* words, Word* inputs, PyObject** values,
+                       bool commit) const {
+  if (!reader_.ReadUsual(registers, words) || !reader_.ReadInputs(registers, inputs, values) ||
+      !ArraysAreApart(words, inputs))
+    return false;
+  if (commit) reader_.Hold(registers, values);
+  return true;
+}
+
+bool Region::Read(PyObject* const* registers, Word* words, Word* inputs, PyObject** values,
+                  bool commit) const {
+  interp::Unboxer unboxer(words);
+  if (!reader_.ReadRest(registers, words, unboxer) ||
+      !ReadUsual(registers, words, inputs, values, commit))
+    return false;
+  if (commit) unboxer.Commit();
   return true;
 }
 
@@ -144,29 +142,7 @@ bool Region::Accepts(PyObject* const* registers) const {
   return Read(registers, words.data(), words.data() + word_count_, values.data(), false);
 }
 
-Region::Outcome Region::RunAndEmpty(PyObject* const* registers, PyObject** emptied,
-                                    ThreadState& thread, PyObject*& result, Departure& departure) {
-  const size_t input_count = spec_.inputs.size();
-  auto* words =
-      static_cast<Word*>(alloca((word_count_ + spec_.input_words + input_count) * sizeof(Word)));
-  Word* inputs = words + word_count_;
-  auto** values = reinterpret_cast<PyObject**>(inputs + spec_.input_words);
-  if (!Read(registers, words, inputs, values, true)) return Outcome::kMismatch;
-  for (size_t i = 0; i < input_count; ++i) Py_INCREF(values[i]);
-  if (emptied != nullptr) {
-    for (const Register held : passed_) Py_CLEAR(emptied[held]);
-  }
-
-  GilState gil;
-  Activation activation(spec_, thread, departure, gil);
-  const bool returned = Enter(activation, words, inputs, values);
-  gil.Hold();
-  if (returned) result = static_cast<PyObject*>(words[0].pointer);
-  for (size_t i = 0; i < input_count; ++i) Py_DECREF(values[i]);
-  return returned ? Outcome::kReturned : Outcome::kLeft;
-}
-
-bool Region::Enter(Activation& activation, Word* words, const Word* inputs, PyObject** values) {
+bool Region::Execute(Activation& activation, Word* words, const Word* inputs, PyObject** values) {
   ThreadState& thread = activation.thread;
   static_cast<NativeContext&>(activation) = {
       kFuel,
@@ -208,6 +184,33 @@ void Region::CountDraftRun(Activation& activation, StagedCode::Clock::time_point
   const py::error_scope pending_error;
   const Stopwatch watch(CompilerAccount);
   if (activation.thread.HasStack(kStackToCompile)) Attempt([&] { code_.Finish(); });
+}
+
+bool Region::Enter(Activation& activation, Word* words, const Word* inputs, PyObject** values) {
+  return Execute(activation, words, inputs, values);
+}
+
+Region::Outcome Region::RunAndEmpty(PyObject* const* registers, PyObject** emptied,
+                                    ThreadState& thread, PyObject*& result, Departure& departure) {
+  auto* words =
+      static_cast<Word*>(alloca((word_count_ + spec_.input_words + input_count_) * sizeof(Word)));
+  Word* inputs = words + word_count_;
+  auto** values = reinterpret_cast<PyObject**>(inputs + spec_.input_words);
+  if (!(reader_.has_rest() ? Read(registers, words, inputs, values, true)
+                           : ReadUsual(registers, words, inputs, values, true)))
+    return Outcome::kMismatch;
+
+  if (emptied != nullptr) {
+    for (const Register held : passed_) Py_CLEAR(emptied[held]);
+  }
+
+  GilState gil;
+  Activation activation(spec_, thread, departure, gil);
+  const bool returned = Execute(activation, words, inputs, values);
+  gil.Hold();
+  if (returned) result = static_cast<PyObject*>(words[0].pointer);
+  reader_.ReleaseInputs(values);
+  return returned ? Outcome::kReturned : Outcome::kLeft;
 }
 
 void Region::Learn(const Activation& activation) {

@@ -7,6 +7,7 @@
 #include "exec/activation.h"
 #include "exec/codegen/llvm_text.h"
 #include "exec/codegen/staged_code.h"
+#include "exec/entry_reader.h"
 #include "exec/region_spec.h"
 
 namespace seamjit::exec {
@@ -17,6 +18,25 @@ LlvmModule Optimise(const RegionSpec& spec, ir::PassContext context);
 class Region {
  public:
   Region(RegionSpec spec, const LlvmModule& module, bool starts_in_loop);
+
+  // Keeps a version alive while it runs, under the GIL. Copying its shared_ptr would cost more.
+  class Pin {
+   public:
+    explicit Pin(Region& region) : region_(region) { ++region.pins_; }
+    Pin(const Pin&) = delete;
+    Pin& operator=(const Pin&) = delete;
+    [[gnu::always_inline]] ~Pin() {
+      if (--region_.pins_ == 0 && region_.retired_self_) Free(region_);
+    }
+    Region* operator->() const { return &region_; }
+
+   private:
+    Region& region_;
+  };
+  // For a version that is leaving its entry point.
+  static void Retire(const std::shared_ptr<Region>& region) {
+    if (region && region->pins_ > 0) region->retired_self_ = region;
+  }
 
   enum class Outcome : uint8_t { kMismatch, kReturned, kLeft };
 
@@ -66,11 +86,18 @@ class Region {
     bool written;
   };
 
+  static void Free(Region& retired);
+  // A small function's call is mostly these, so they are compiled into one piece.
+
+  [[gnu::always_inline]] inline bool ReadUsual(PyObject* const* registers, Word* words,
+                                               Word* inputs, PyObject** values, bool commit) const;
+  [[gnu::always_inline]] inline bool Execute(Activation& activation, Word* words,
+                                             const Word* inputs, PyObject** values);
+  [[gnu::noinline]] bool Read(PyObject* const* registers, Word* words, Word* inputs,
+                              PyObject** values, bool commit) const;
   Outcome RunAndEmpty(PyObject* const* registers, PyObject** emptied, ThreadState& thread,
                       PyObject*& result, Departure& departure);
   void FindArrays(const interp::ValueType& type, bool is_input, int& word);
-  bool Read(PyObject* const* registers, Word* words, Word* inputs, PyObject** values,
-            bool commit) const;
   [[nodiscard]] bool SpansAreApart(const Word* words, const Word* inputs) const;
   void CountDraftRun(Activation& activation, StagedCode::Clock::time_point start);
   void Learn(const Activation& activation);
@@ -81,6 +108,10 @@ class Region {
   const bool starts_without_gil_;
   const bool only_computes_;
   size_t word_count_;
+  const EntryReader reader_{spec_};
+  size_t input_count_ = spec_.inputs.size();
+  int pins_ = 0;
+  std::shared_ptr<Region> retired_self_;
   std::vector<Register> passed_;  // The registers that machine code takes over.
   std::vector<EntryArray> arrays_;
   std::array<std::vector<ForeignTarget>, 2> foreign_targets_;  // By whether the script has copies.

@@ -54,9 +54,13 @@ bool Install(Unit& unit, EntryPoint& entry, RegionSpec spec, const TakesValues& 
   spec.uses_cache = unit.program.uses_cache;
   auto region = std::make_shared<Region>(std::move(spec), module, entry.loop != ir::kNone);
   ++unit.program.stats.compilations;
+  Region::Retire(outdated);
   std::erase(entry.versions, outdated);
   entry.versions.insert(entry.versions.begin(), std::move(region));
-  if (entry.versions.size() > kMaxVersions) entry.versions.pop_back();
+  if (entry.versions.size() > kMaxVersions) {
+    Region::Retire(entry.versions.back());
+    entry.versions.pop_back();
+  }
   return true;
 }
 
@@ -143,8 +147,7 @@ void AddVersion(Unit& unit, EntryPoint& entry, PyObject* const* registers,
   if (installed) thread.settled_work = thread.generic_work;
 }
 
-bool IsBypassed(const Unit& unit, interp::Operands arguments) {
-  if (unit.bypassed.empty()) return false;
+bool AreTypesBypassed(const Unit& unit, interp::Operands arguments) {
   return (unit.bypassed.size() >= kMaxBypasses && unit.function_entry.versions.empty()) ||
          std::ranges::count(unit.bypassed, HashOfTypes(arguments)) != 0;
 }

@@ -29,6 +29,9 @@ void AddVersion(Unit& unit, EntryPoint& entry, PyObject* const* registers,
                 const TakesValues& takes_values, ThreadState& thread);
 bool IsWorthCompiling(const EntryPoint& entry, const RegionSpec& spec);
 
-bool IsBypassed(const Unit& unit, interp::Operands arguments);
+bool AreTypesBypassed(const Unit& unit, interp::Operands arguments);
+inline bool IsBypassed(const Unit& unit, interp::Operands arguments) {
+  return !unit.bypassed.empty() && AreTypesBypassed(unit, arguments);
+}
 
 }  // namespace seamjit::exec

@@ -4,6 +4,7 @@
 #include <bitset>
 #include <optional>
 
+#include "interp/instance_layout.h"
 #include "interp/object_layout.h"
 
 namespace seamjit::interp {
@@ -49,9 +50,7 @@ int IgnoredBy(PyObject* settings) {
   return answer;
 }
 
-}  // namespace
-
-bool IgnoresErrors(int errors) try {
+[[gnu::noinline]] int IgnoredInContext() try {
   // NumPy keeps the settings in an immutable capsule, so its identity stands for them.
   static PyObject* variable = nullptr;
   static PyObject* last_settings = nullptr;
@@ -68,11 +67,33 @@ bool IgnoresErrors(int errors) try {
     ignored = IgnoredBy(found);
     Py_XSETREF(last_settings, Py_XNewRef(found));
   }
-  return (ignored & errors) == errors;
+  return ignored;
 } catch (py::error_already_set& error) {
   // Nothing is known to be ignored, so NumPy does the work. An interrupt must not be lost.
   if (error.matches(PyExc_KeyboardInterrupt)) PyErr_SetInterrupt();
-  return false;
+  return 0;
+}
+
+}  // namespace
+
+bool IgnoresErrors(int errors) {
+  // A context's mapping is immutable. Only an empty one is kept, which keeps nothing else alive.
+  static PyObject* no_variables = nullptr;
+  static const PyObject* some_variables = nullptr;
+  static int by_default = 0;
+  PyObject* context = PyThreadState_Get()->context;
+  PyObject* variables =
+      context != nullptr ? FieldAt<PyObject*>(context, offsets::kContextVariables) : nullptr;
+  if (variables != nullptr && variables != no_variables && variables != some_variables) {
+    if (PyObject_Length(context) == 0) {
+      Py_XSETREF(no_variables, Py_NewRef(variables));
+    } else {
+      some_variables = variables;
+    }
+  }
+  const bool is_default = variables == nullptr || variables == no_variables;
+  if (is_default && by_default == 0) by_default = IgnoredInContext();
+  return ((is_default ? by_default : IgnoredInContext()) & errors) == errors;
 }
 
 bool WarningsRunNoUserCode() try {

@@ -324,6 +324,17 @@ bool Unboxer::ReadScalar(Kinds kinds, PyObject* object) {
     (next_++)->real = PyFloat_AS_DOUBLE(object);
     return true;
   }
+  if (kinds == Only(kFloat64) && Py_IS_TYPE(object, &PyDoubleArrType_Type)) {
+    (next_++)->real = Payload<double>(object);
+    return true;
+  }
+  if (kinds == Only(kInt) && PyLong_CheckExact(object)) {
+    if (const LongDigits number(object); number.digits.size() <= 1) {
+      const int64_t magnitude = number.digits.empty() ? 0 : number.digits[0];
+      Put(number.is_negative ? -magnitude : magnitude);
+      return true;
+    }
+  }
   const Kind kind = KindOf(object);
   const Kind tag = kind == kInt && In(kWideInt, kinds) ? kWideInt : kind;
   if (!In(tag, kinds)) return false;

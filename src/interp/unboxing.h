@@ -22,6 +22,7 @@ class Unboxer {
  public:
   explicit Unboxer(Word* words) : next_(words) {}
 
+  void MoveTo(Word* words) { next_ = words; }
   // False if `object` is not of `type`.
   bool Read(const ValueType& type, PyObject* object);
   // Makes every object that was written a new reference.

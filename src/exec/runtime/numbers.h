@@ -17,15 +17,26 @@ inline SpareFloat64s spare_float64s = {};
 
 // Null, with no exception set, for other kinds or if memory has run out.
 inline PyObject* BoxCommonNumber(interp::Kinds kinds, const interp::Word* word) {
-  PyObject* number = nullptr;
-  if (kinds == interp::Only(interp::kFloat64) && spare_float64s.count > 0) {
-    number = spare_float64s.objects[--spare_float64s.count];
-    PyArrayScalar_ASSIGN(number, Double, word->real);
-  } else if (kinds == interp::Only(interp::kFloat) || kinds == interp::Only(interp::kInt)) {
-    number = kinds == interp::Only(interp::kInt) ? PyLong_FromLongLong(word->integer)
-                                                 : PyFloat_FromDouble(word->real);
-    if (number == nullptr) PyErr_Clear();
+  if ((kinds & (kinds - 1)) != 0) {
+    // Such as a sum that starts as 0 or 0.0. The tag comes first, then any integer, then the real.
+    if (In(interp::kWideInt, kinds)) return nullptr;
+    const auto kind = static_cast<interp::Kind>((word++)->integer);
+    if (kind != interp::kInt && (kinds & interp::kIntegers) != 0) ++word;
+    kinds = interp::Only(kind);
   }
+  PyObject* number = nullptr;
+  if (kinds == interp::Only(interp::kFloat)) {
+    number = PyFloat_FromDouble(word->real);
+  } else if (kinds == interp::Only(interp::kFloat64)) {
+    number = spare_float64s.count > 0 ? spare_float64s.objects[--spare_float64s.count]
+                                      : PyObject_New(PyObject, &PyDoubleArrType_Type);
+    if (number != nullptr) PyArrayScalar_ASSIGN(number, Double, word->real);
+  } else if (kinds == interp::Only(interp::kInt)) {
+    number = PyLong_FromLongLong(word->integer);
+  } else {
+    return nullptr;
+  }
+  if (number == nullptr) PyErr_Clear();
   return number;
 }
 

@@ -108,7 +108,7 @@ bool Inline(Tracer& t, Unit& unit, const Value& function, Refs parameters) {
   const bool returns = Walker(t).Run();
   t.site = site;
   // Leaving the helper to CPython has its price too.
-  if (t.spec.gain + (100 * t.feedback().runs) < gain_before && settings.warmup != 0 &&
+  if (t.spec.gain + (120 * t.feedback().runs) < gain_before && settings.warmup != 0 &&
       !unit.program.strict) {
     t.knowledge.Note(t.knowledge.generic_sites, site);
   }

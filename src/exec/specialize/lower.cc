@@ -49,15 +49,21 @@ int64_t NativeGain(Opcode code, bool needed_frame, const Refs& operands) {
   };
   const auto is_numpy = [](const Ref& operand) { return (operand->kinds & kNumPyKinds) != 0; };
   if (needed_frame && std::ranges::any_of(operands, is_array)) return 400;
-  if (needed_frame || std::ranges::any_of(operands, is_numpy)) return 40;
-  return (ir::EffectsOf(code) & ir::kWritesAny) != 0 && code != Opcode::kPyTruth ? 12 : 1;
+  if (std::ranges::any_of(operands, is_numpy)) return 40;
+  // With no number to keep unboxed, CPython does the same work, and only its dispatch is saved.
+  const bool has_number = std::ranges::any_of(operands, [](const Ref& operand) {
+    return operand->Is(Form::kScalar) && operand->literal == nullptr;
+  });
+  if (needed_frame) return has_number ? 40 : 20;
+  if ((ir::EffectsOf(code) & ir::kWritesAny) == 0 || code == Opcode::kPyTruth) return 1;
+  return has_number ? 12 : 6;
 }
 
 int64_t OpaqueLoss(const Tracer& t, bool needed_frame) {
   const auto is_unboxed = [](const Ref& operand) {
     return !operand->Is(Form::kObject) && !operand->boxed && operand->literal == nullptr;
   };
-  return (needed_frame ? 40 + (10 * std::ssize(t.state.frames)) : 0) + 15 +
+  return (needed_frame ? 60 + (10 * std::ssize(t.state.frames)) : 0) + 15 +
          (15 * std::ranges::count_if(t.state.operands, is_unboxed));
 }
 
