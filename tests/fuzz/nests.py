@@ -96,10 +96,10 @@ def arguments(seed, call):
 
 def check(seed):
     jitted = seamjit.jit(define(source(seed), math=math))
-    with setting(_core.set_max_compilations, 2):
+    with setting(_core.set_warmup, 0), setting(_core.set_max_compilations, 2):
         for call in range(14):
             assert_agrees(jitted, *arguments(seed, call))
-    return jitted
+    assert jitted.stats().native_entries
 
 
 if __name__ == "__main__":
