@@ -41,11 +41,12 @@ std::string VectorLoop::Jump(const ir::Edge& edge, const std::string& from, bool
     return Concat(plan_.sifts ? Concat("  store i64 0, ptr ", window_, "\n") : "", "  br label %",
                   Name("gate"), "\n");
   }
-  const std::string is_over = "%" + text_.NewName();
+  // Where sifting does not pay, the scalar loop runs alone, so it should get the registers.
+const std::string is_over = "%" + text_.NewName();
   return Concat("  ", is_over, " = icmp sge ",
                 LlvmTypedValue(graph_, edge.arguments[plan_.loop.counter]), ", %",
                 Name(plan_.tail_lanes != 0 ? "tail.resume" : "resume"), "\n  br i1 ", is_over,
-                ", label %", Name("gate"), ", label %b", header_, "\n");
+                ", label %", Name("gate"), ", label %b", header_, plan_.sifts ? module_.RarelyTakes(0) : "", "\n");
 }
 
 // Whether no pass makes the first access to bytes that the store, in its own order, wrote before.
