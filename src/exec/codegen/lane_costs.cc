@@ -129,7 +129,12 @@ bool DefeatsLlvm(const LanePlan& plan) {
     return dense > 0 && dense >= scattered;
   }
   for (const ir::InnerLoop& inner : plan.loop.inner) {
-    if (std::ranges::none_of(inner.params,
+    bool checks_integers = false;
+    for (ValueId id = inner.entry; id < inner.end; ++id)
+      checks_integers |= plan.loop[id].code == Opcode::kIntMulChecked &&
+                         plan.shapes[id].form == LaneShape::kVarying;
+    if (!checks_integers &&
+        std::ranges::none_of(inner.params,
                              [&](ValueId id) { return ir::IsFloat(plan.loop[id].type); }) &&
         inner.is_lockstep)
       return false;

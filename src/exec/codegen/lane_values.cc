@@ -126,6 +126,13 @@ std::string LaneValues::NewVector(ValueId id) {
   for (size_t i = 0; i < (WrappingForm(op.code) != op.code ? 2 : op.operands.size()); ++i) {
     parts.push_back(Vector(op.operands[i]));
   }
+  if (op.code == Opcode::kIntMulChecked && op.type == Type::kI64) {
+    // Its check keeps both factors within 32 bits, for which there is an instruction.
+    const Scalar half = InMemory("i32");
+    const Scalar whole = InRegister(op.type);
+    for (std::string& part : parts)
+      part = Resize(Resize(part, whole, half, true), half, whole, true);
+  }
   if (shape.form == LaneShape::kExtreme && op.code == Opcode::kSelect && ir::IsFloat(op.type)) {
     // The two zeros tie, and only the order of the passes could choose between them.
     const std::string bits = VectorOf(Concat("i", BitWidth(op.type)));

@@ -42,11 +42,12 @@ std::string VectorLoop::Jump(const ir::Edge& edge, const std::string& from, bool
                   Name("gate"), "\n");
   }
   // Where sifting does not pay, the scalar loop runs alone, so it should get the registers.
-const std::string is_over = "%" + text_.NewName();
+  const std::string is_over = "%" + text_.NewName();
   return Concat("  ", is_over, " = icmp sge ",
                 LlvmTypedValue(graph_, edge.arguments[plan_.loop.counter]), ", %",
                 Name(plan_.tail_lanes != 0 ? "tail.resume" : "resume"), "\n  br i1 ", is_over,
-                ", label %", Name("gate"), ", label %b", header_, plan_.sifts ? module_.RarelyTakes(0) : "", "\n");
+                ", label %", Name("gate"), ", label %b", header_,
+                plan_.sifts ? module_.RarelyTakes(0) : "", "\n");
 }
 
 // Whether no pass makes the first access to bytes that the store, in its own order, wrote before.
