@@ -30,6 +30,16 @@ def convolution(a, b, c):
         c[0, j] /= 3
 
 
+def padded(a, b, c):
+    n, m = a.shape
+    for j in range(m):
+        s = 0.0
+        for p in range(n // 4):
+            if 0 <= j + p - 3 < m:
+                s += a[p, j + p - 3] * b[p, 2]
+        c[0, j] = s
+
+
 def columns(a, b, c):
     for j in range(a.shape[1]):
         for i in range(a.shape[0]):
@@ -72,7 +82,7 @@ def matrices(dtype=np.float64):
 
 @pytest.mark.parametrize(
     ("nest", "remark"),
-    [(product, "jammed"), (convolution, "jammed")]
+    [(nest, "jammed") for nest in (product, convolution, padded)]
     + [(nest, "interchanged") for nest in (columns, sweeps, transpose, transpose_by_rows)],
 )
 def test_any_pass_may_be_unusual(nest, remark):
@@ -105,6 +115,16 @@ def test_rows_that_crowd_the_cache():
     b[200, 13] = 0.0
     with np.errstate(all="raise"):
         assert_agrees(jitted, a, b, np.zeros_like(a))
+
+
+def test_integer_products_of_any_size():
+    jitted = seamjit.jit(product)
+    a, b, c = (each.astype(np.int64) - 50 for each in np.multiply(matrices(), 100))
+    assert_compiled(jitted, a, b, c)
+    assert "jammed" in str(jitted.explain(a, b, c.copy()))
+    for large in (2**31 - 1, 2**31, -(2**31), -(2**31) - 1, 2**40, 2**62):
+        b[7, 9] = large
+        assert_agrees(jitted, a, b, c)
 
 
 def shifts(a, down, across):

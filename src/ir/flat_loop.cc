@@ -9,12 +9,14 @@
 #include <utility>
 
 #include "ir/counted_loop.h"
+#include "ir/edge_tests.h"
 #include "ir/held_cells.h"
 
 namespace seamjit::ir {
 namespace {
 
 constexpr size_t kMaxFlatBlocks = 64;
+constexpr size_t kMaxStencilBlocks = 160;  // Most of these are its edges, which are left out.
 constexpr int kDeepestInnerLoop = 3;
 
 class Flattener {
@@ -24,6 +26,9 @@ class Flattener {
 
   std::optional<FlatLoop> Run(bool (*allowed)(const Graph&, const Op&), bool inner_loops_store) {
     is_nest_ = std::ranges::count(cfg_.loops, loop_, &Loop::parent) != 0;
+    edge_arms_ = FindEdgeTests(graph_, cfg_, home_, loop_);
+    flat_.skips_edges = !edge_arms_.empty();
+    if (!flat_.skips_edges && cfg_.loops[loop_].blocks.size() > kMaxFlatBlocks) return std::nullopt;
     FindUsualBlocks(allowed, inner_loops_store);
     const Op& test = graph_.Terminator(header_);
     if (!usual_.contains(header_) || test.code != Opcode::kSwitch || !IsUsual(header_, 0) ||
@@ -68,6 +73,9 @@ class Flattener {
   [[nodiscard]] bool IsUsual(BlockId from, size_t arm) const {
     const Op& branch = graph_.Terminator(from);
     const BlockId target = branch.arms[arm].target;
+    if (const auto edge = edge_arms_.find(from);
+        edge != edge_arms_.end() && edge->second == arm && IsUsual(from, 1 - arm))
+      return false;
     if (IsBackEdge(from, target)) return cfg_.Contains(loop_, target);
     if (!usual_.contains(target)) return false;
     // The call behind a quick formula is not rare enough for a whole vector to do without it.
@@ -496,6 +504,7 @@ class Flattener {
   std::map<ValueId, Fork> forks_;  // By mask.
   std::map<ValueId, Cell> cells_;  // By their addresses in the graph.
   ValueId open_entry_ = kNone;     // Of the inner loop being copied.
+  std::map<BlockId, size_t> edge_arms_;
   bool in_rare_arm_ = false;
   bool is_nest_ = false;
   BlockId lockstep_header_ = kNone;
@@ -568,7 +577,7 @@ void FlatLoop::Require(ValueId condition, ValueId mask, Reason reason) {
 std::optional<FlatLoop> Flatten(const Graph& graph, const Cfg& cfg,
                                 const std::vector<BlockId>& home, int loop,
                                 bool (*allowed)(const Graph&, const Op&), bool inner_loops_store) {
-  if (cfg.loops[loop].blocks.size() > kMaxFlatBlocks) return std::nullopt;
+  if (cfg.loops[loop].blocks.size() > kMaxStencilBlocks) return std::nullopt;
   return Flattener(graph, cfg, home, loop).Run(allowed, inner_loops_store);
 }
 

@@ -54,6 +54,7 @@ struct FlatLoop {
   std::vector<ValueId> assumed;  // Conditions on inputs, without which the body is wrong.
   int branches = 0;              // How many became masks,
   int detours = 0;               // and how many became guards, though both arms stay in the loop.
+  bool skips_edges = false;      // The first and last few passes are expected to fail a guard.
 
   [[nodiscard]] const Op& operator[](ValueId id) const { return body.ops[id]; }
   [[nodiscard]] ValueId size() const { return static_cast<ValueId>(body.ops.size()); }

@@ -43,8 +43,10 @@ class _Writer:
         if len(self.rows) > 2:
             choices += [f"z[i, j] = z[i - 1, j] * 0.5 + {value}", "k[i, j] += k[0, j] * i"]
         line = self.pick(choices)
-        if self.random.random() < 0.2:
-            test = self.pick([f"{self.real(0)} > 0.5", f"{self.pick(self.rows)} > 2", "j > 4"])
+        if self.random.random() < 0.3:
+            row = self.pick(self.rows)
+            edges = [f"0 <= j + {row} - 3 < n", f"j - {row} < 0 or j - {row} >= m + 9"]
+            test = self.pick([f"{self.real(0)} > 0.5", f"{row} > 2", "j > 4", *edges])
             return [f"if {test}:", f"    {line}", *self.pick([[], ["else:", f"    {store} = s"]])]
         return [line]
 

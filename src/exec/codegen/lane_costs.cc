@@ -258,6 +258,13 @@ int BestLaneCount(const LanePlan& plan) {
   return doubles ? 2 * lanes : lanes;
 }
 
+bool OutdoesInnerPlan(const LanePlan& outer, const LanePlan& inner) {
+  const auto [dense, scattered] = CountInnerAccesses(outer);
+  return dense > 0 && scattered == 0 &&
+         std::ranges::all_of(outer.loop.inner, &ir::InnerLoop::is_lockstep) &&
+         std::ranges::count(inner.shapes, LaneShape::kSerial, &LaneShape::form) != 0;
+}
+
 int TailLaneCount(const LanePlan& plan) {
   const bool is_wide =
       !plan.loop.inner.empty() && plan.lanes >= kJammedRegisters * (fusion::RegisterBytes() / 8);

@@ -431,8 +431,9 @@ std::optional<LanePlan> PlanLanes(const ir::Graph& graph, const ir::Cfg& cfg,
   std::optional<LanePlan> plan = PlanWhole(graph, cfg, home, loop);
   for (int inner = loop + 1; plan && inner < std::ssize(cfg.loops); ++inner) {
     if (plan->interchanges || settings.always_vectorises) break;
-    if (cfg.Contains(loop, cfg.loops[inner].header) && PlanWhole(graph, cfg, home, inner))
-      return std::nullopt;
+    if (!cfg.Contains(loop, cfg.loops[inner].header)) continue;
+    const std::optional<LanePlan> rival = PlanWhole(graph, cfg, home, inner);
+    if (rival && !OutdoesInnerPlan(*plan, *rival)) return std::nullopt;
   }
   return plan ? plan : TryToPlan(graph, cfg, home, loop, LaneMode::kSifting);
 }

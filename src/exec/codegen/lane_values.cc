@@ -459,12 +459,13 @@ void LaneValues::RequireWithin(ValueId id, int bits, ValueId mask) {
 }
 
 // Some conditions hold in every lane if they hold in the first and the last.
-bool LaneValues::RequireAtEnds(const ir::Op& condition) {
+bool LaneValues::RequireAtEnds(const ir::Op& condition, ValueId mask) {
+  if (!plan_.shapes[mask].IsUniform()) return false;
   const int last = plan_.lanes - 1;
   const auto require_in = [&](int lane) {
     std::vector<std::string> operands;
     for (const ValueId operand : condition.operands) operands.push_back(Lane(operand, lane));
-    Require(Apply(condition, operands, false), false, loop_.always);
+    Require(Apply(condition, operands, false), false, mask);
   };
   if (condition.code == Opcode::kFloatIsFinite) {
     // A sum that has overflowed never recovers.
@@ -489,7 +490,7 @@ bool LaneValues::RequireAtEnds(const ir::Op& condition) {
     const std::string low = Lane(id, step > 0 ? 0 : last);
     const std::string high = Lane(id, step > 0 ? last : 0);
     Require(text_.Compute("icmp ", is_signed ? "slt" : "ult", " i64 ", low, ", ", high), false,
-            loop_.always);
+            mask);
   }
   const bool closes =
       plan_.shapes[condition.operands[0]].step > plan_.shapes[condition.operands[1]].step;
@@ -596,7 +597,7 @@ void LaneValues::Check(ValueId id) {
   const ValueId first = op.operands[0];
   if (op.code == Opcode::kGuard) {
     if (plan_.shapes[first].IsUniform()) return Require(Lane(first, 0), false, mask);
-    if (loop_.IsMasked(op) || !RequireAtEnds(loop_[first])) Require(Vector(first), true, mask);
+    if (!RequireAtEnds(loop_[first], mask)) Require(Vector(first), true, mask);
   } else if (plan_.shapes[id].form == LaneShape::kSum) {
     RequireWithin(id, 56, mask);
   } else {

@@ -100,7 +100,7 @@ class LaneValues {
 
   void Require(const std::string& condition, bool is_vector, ir::ValueId mask);
   void RequireWithin(ir::ValueId id, int bits, ir::ValueId mask);
-  bool RequireAtEnds(const ir::Op& condition);
+  bool RequireAtEnds(const ir::Op& condition, ir::ValueId mask);
   void SpendFuel(ir::ValueId id);
   std::string RequireBusyLanes();
   void CountBusyLanes(const std::string& variable, const std::string& mask);

@@ -31,11 +31,17 @@ VectorLoop::VectorLoop(const ir::Graph& graph, ir::BlockId header, LanePlan plan
       value_ops_(value_ops),
       text_{.prefix = Concat("lanes", header, ".")},
       incoming_(plan_.loop.param_count()),
+      turn_(text_.Variable("i64")),
       window_(plan_.sifts ? text_.Variable("i64") : "") {}
 
 std::string VectorLoop::Jump(const ir::Edge& edge, const std::string& from, bool is_back_edge) {
   for (size_t i = 0; i < incoming_.size(); ++i) {
     AddIncoming(incoming_[i], LlvmValue(graph_, edge.arguments[i]), from);
+  }
+  if (!is_back_edge && plan_.loop.skips_edges && !plan_.sifts) {
+    // Giving up at the edge of one row says nothing about the next.
+    return Concat("  store i64 ", plan_.tail_lanes != 0 ? plan_.tail_lanes : plan_.lanes, ", ptr ",
+                  turn_, "\n  br label %", Name("gate"), "\n");
   }
   if (!is_back_edge) {
     return Concat(plan_.sifts ? Concat("  store i64 0, ptr ", window_, "\n") : "", "  br label %",
@@ -213,7 +219,9 @@ std::vector<std::string> VectorLoop::WriteTail(const Values& reached) {
 
 std::vector<std::string> VectorLoop::WriteWhole() {
   const ir::FlatLoop& loop = plan_.loop;
-  const std::string turn = text_.Variable("i64");
+  // Only the last copy hands over to the scalar loop.
+  const std::string turn =
+      plan_.lanes == plan_.tail_lanes || plan_.tail_lanes == 0 ? turn_ : text_.Variable("i64");
   text_.variables += Concat("  store i64 ", plan_.lanes, ", ptr ", turn, "\n");
 
   const Values given = StartGate();

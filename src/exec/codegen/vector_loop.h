@@ -71,6 +71,7 @@ class VectorLoop {
   LaneText text_;
   std::string_view copy_;  // Tells the tail's names from the others.
   Values incoming_;        // By parameter: the gate's phi.
+  std::string turn_;       // A variable: how many passes the scalar loop gets when vectors give up.
   std::string window_;     // A variable: how many passes have been sifted.
 };
 
