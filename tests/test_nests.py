@@ -129,7 +129,7 @@ def test_integer_products_of_any_size():
 
 def shifts(a, down, across):
     for j in range(17, 50):
-        for i in range(2, 7):
+        for i in range(2, len(a) - 2):
             a[i, j] = a[i + down, j + across] * 0.5 + 1
 
 
