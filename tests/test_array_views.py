@@ -107,3 +107,14 @@ def test_swapping_buffers():
     assert_native(f, np.arange(9.0) ** 2, np.zeros(9), 3)
     a, b = np.ones(9), np.ones(9)
     assert f(a, b, 3) is b and f(a, b, 4) is a
+
+
+def test_may_share_memory_compares_bounds():
+    f, a = jit_body("x, y", "return np.may_share_memory(x, y)"), np.arange(40.0)
+    views = [a[:10], a[9:20], a[10:20], a[::2], a[1::2], a[19:9:-1], a[5:5], a[:10].copy()]
+    assert_native(f, a[:10], a[9:20])
+    for x, y in itertools.product(views, repeat=2):
+        assert f(x, y) is np.may_share_memory(x, y)
+    grid = a.reshape(5, 8)
+    for y in (a[:8], a[:9], a[39:]):
+        assert_native(f, grid[:0:-1, :7], y)

@@ -179,6 +179,31 @@ Ref ShapeTuple(Tracer& t, const Value& array) {
   return MakeGroup(Form::kTuple, items);
 }
 
+// Only for arrays that are objects: where any other lies is the compiler's own business.
+Ref MayShareMemory(Tracer& t, const Arguments& arguments) {
+  const auto is_object = [](const Ref& value) { return value->Is(Form::kArray) && value->boxed; };
+  if (!arguments.ArePositional(2, 2) || !std::ranges::all_of(arguments.values, is_object))
+    return nullptr;
+  t.spec.has_numeric_work = true;
+  Id overlaps = t.Bool(true);
+  Ids begins;
+  Ids ends;
+  for (const Ref& array : arguments.values) {
+    Id begin = t.AddressOf(array->parts[kData]);
+    Id end = t.Add(begin, t.Int(ItemSize(*array)));
+    for (int axis = 0; axis < array->rank(); ++axis) {
+      const Id reach = t.Mul(t.Sub(array->extent(axis), t.Int(1)), array->stride(axis));
+      begin = t.Add(begin, t.Min(reach, t.Int(0)));
+      end = t.Add(end, t.Max(reach, t.Int(0)));
+      overlaps = t.And(overlaps, t.IsNonZero(array->extent(axis)));
+    }
+    begins.push_back(begin);
+    ends.push_back(end);
+  }
+  overlaps = t.And(overlaps, t.Lt(begins[0], ends[1]));
+  return MakeScalar(t, kBool, t.And(overlaps, t.Lt(begins[1], ends[0])));
+}
+
 }  // namespace
 
 Ref Segment(Tracer& t, const Value& array, int axis, Id start, Id length) {
@@ -232,6 +257,7 @@ void AddArrayViews(LoweringTable& table) {
   table["numpy.moveaxis"] = OnArray({"", "source", "destination"}, 3, MoveAxis);
   table["numpy.squeeze"] = table[".squeeze"] = OnArray({"", "axis"}, 1, Squeeze);
   table["numpy.broadcast_to"] = OnArray({"", "shape"}, 2, BroadcastTo);
+  table["numpy.may_share_memory"] = MayShareMemory;
   table["numpy.flip"] = OnArray({"", "axis"}, 1, Flip);
   table["numpy.flipud"] = FlipAlong(0);
   table["numpy.fliplr"] = FlipAlong(1);
