@@ -39,6 +39,22 @@ def insertion_sort(a):
     return a
 
 
+def medians(a):
+    out = np.zeros(len(a))
+    window = np.empty(3)
+    for i in range(1, len(a) - 1):
+        n = 0
+        for d in (-1, 0, 1):
+            k = n
+            while k > 0 and window[k - 1] > a[i + d]:
+                window[k] = window[k - 1]
+                k -= 1
+            window[k] = a[i + d]
+            n += 1
+        out[i] = window[1]
+    return out
+
+
 def guarded_gather(a, indices):
     total = 0.0
     for j in indices:
@@ -129,6 +145,7 @@ REALS = RANDOM.random(41)
         (histogram, (np.arange(256, dtype=np.uint8),)),
         (neighbours, (REALS > 0.5,)),
         (insertion_sort, (REALS,)),
+        (medians, (REALS,)),
         (guarded_gather, (REALS, np.arange(-5, 50))),
         (backwards, (REALS, 0, 21)),
         (relax, (RANDOM.uniform(-0.01, 9, (37, 37)),)),
@@ -191,3 +208,8 @@ def test_like_runs_give_the_same_branch_weights():
     assert texts[0] == texts[1]
     assert "!unpredictable" in texts[0]
     assert re.search(r'"branch_weights", i32 1, i32 (15|127)}', texts[0])
+
+
+def test_short_nests_lose_their_safepoints_and_are_unrolled():
+    assert last_graph(medians, "prove-checks", REALS).count("safepoint") == 1
+    assert "llvm.loop.unroll.full" in last_graph(medians, "llvm", REALS)
