@@ -210,6 +210,5 @@ def test_like_runs_give_the_same_branch_weights():
     assert re.search(r'"branch_weights", i32 1, i32 (15|127)}', texts[0])
 
 
-def test_short_nests_lose_their_safepoints_and_are_unrolled():
+def test_short_nests_lose_their_safepoints():
     assert last_graph(medians, "prove-checks", REALS).count("safepoint") == 1
-    assert "llvm.loop.unroll.full" in last_graph(medians, "llvm", REALS)

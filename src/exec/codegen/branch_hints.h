@@ -1,7 +1,6 @@
-// What LLVM is told of a graph's branches: which way they go, and which loops to unroll.
+// What LLVM is told of a graph's branches: which way each is likely to go.
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -15,16 +14,14 @@ class BranchHints {
  public:
   BranchHints(const ir::Graph& graph, const ir::Cfg& cfg, ModuleParts& module);
 
-  // Each is a suffix for a `br`, and may be empty.
+  // A suffix for the `br` that ends the block. It may be empty.
   std::string ForSwitch(ir::BlockId block);
-  [[nodiscard]] std::string ForJump(ir::BlockId from, ir::BlockId target) const;
 
  private:
   const ir::Graph& graph_;
   const ir::Cfg& cfg_;
   ModuleParts& module_;
-  std::vector<bool> has_check_;                  // By loop.
-  std::map<ir::BlockId, std::string> unrolled_;  // By header.
+  std::vector<bool> has_check_;  // By loop.
 };
 
 }  // namespace seamjit::exec

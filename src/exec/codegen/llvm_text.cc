@@ -332,8 +332,7 @@ class FunctionWriter {
     for (size_t i = 0; i < params.size(); ++i) {
       AddIncoming(incoming_[params[i]], Value(edge.arguments.at(i)), label_);
     }
-    if (vector_loop == vector_loops_.end())
-      Line("br label %b", edge.target, hints_.ForJump(block_, edge.target));
+    if (vector_loop == vector_loops_.end()) Line("br label %b", edge.target);
   }
 
   // An arm with arguments gets a block of its own, since two arms may share a target.

@@ -53,11 +53,6 @@ std::string ModuleParts::RarelyTakes(int arm) {
 
 std::string ModuleParts::Unpredictable() { return Weighs(1, 1) + ", !unpredictable " + Node(""); }
 
-std::string ModuleParts::Unrolls() {
-  const std::string hint = Node("!\"llvm.loop.unroll.full\"");
-  return ", !llvm.loop " + Node(Concat("!", nodes_.size(), ", ", hint));
-}
-
 std::string ModuleParts::StaysRolled() {
   const std::string hints = Concat(Node("!\"llvm.loop.unroll.disable\""), ", ",
                                    Node("!\"llvm.loop.isvectorized\", i32 1"));

@@ -31,8 +31,6 @@ class ModuleParts {
   std::string RarelyTakes(int arm);
   std::string Weighs(int first, int second);
   std::string Unpredictable();
-  // For the back edge of a loop that LLVM should unroll in full.
-  std::string Unrolls();
   // For the back edge of a loop that LLVM should neither unroll nor vectorise.
   std::string StaysRolled();
 
