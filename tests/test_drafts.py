@@ -78,11 +78,11 @@ def test_a_nest_leaves_its_draft_without_repeating_a_store(full_compilations):
 
 
 @pytest.mark.default_warmup
-def test_finished_code_in_the_cache_needs_no_draft(tmp_path, monkeypatch):
+def test_a_warm_cache_leaves_a_draft_at_the_same_point(tmp_path, monkeypatch):
     monkeypatch.setenv("SEAMJIT_CACHE_DIR", str(tmp_path))
     with patience(0):
         exits = [assert_agrees(seamjit.jit(scramble), 1_000_000, -1).exits for _ in range(2)]
-    assert exits == [1, 0]
+    assert exits == [1, 1]
 
 
 @pytest.mark.parametrize("factor", [0, 1000])

@@ -1,7 +1,6 @@
 // One run of a region's machine code.
 #pragma once
 
-#include <chrono>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -92,8 +91,7 @@ struct Activation : NativeContext {
   int64_t input_checks = 0;
   interp::FormerDtypes former_dtypes;  // For the exit that follows.
   int64_t array_work = 0;              // Since interrupts were last served.
-                                       // After this, a safepoint exits. See StagedCode.
-  std::optional<std::chrono::steady_clock::time_point> draft_deadline;
+  int64_t most_fuel = INT64_MAX;       // Then a safepoint exits. See StagedCode.
 };
 
 }  // namespace seamjit::exec

@@ -205,8 +205,7 @@ bool Safepoint(Activation* activation, int64_t site_number, int64_t frees_gil) {
   // Taking the GIL back from a busy thread takes 5 ms, so the stretches between are longer.
   constexpr int64_t kFuelWithoutGil = 8 * kFuel;
   activation->gil.Hold();
-  const auto& deadline = activation->draft_deadline;
-  activation->stale |= deadline && TimeOutsideLlvm() >= *deadline;
+  activation->stale |= activation->fuel_spent >= activation->most_fuel;
   if (activation->stale) return false;
   activation->fuel = frees_gil != 0 ? kFuelWithoutGil : kFuel;
   activation->fuel_spent += activation->fuel;

@@ -59,7 +59,7 @@ Region::Region(RegionSpec spec, const LlvmModule& module, bool starts_in_loop)
       fingerprint_(std::hash<std::string>{}(module.text)),
       code_(module.text, spec_.symbols, spec_.uses_cache, starts_in_loop),
       starts_without_gil_(module.starts_without_gil),
-      // A bare run is not timed, so it would leave a draft as it is.
+      // A bare run is not counted, so it would leave a draft as it is.
       only_computes_(module.only_computes && !code_.is_draft()) {
   for (const auto& loop : spec_.fused_loops) loop->uses_cache = spec_.uses_cache;
 
@@ -155,14 +155,11 @@ bool Region::Execute(Activation& activation, Word* words, const Word* inputs, Py
       &thread.doomed,
       false};
   activation.input_values = values;
-  std::optional<StagedCode::Clock::time_point> draft_start;
-  if (code_.is_draft()) [[unlikely]] {
-    draft_start = TimeOutsideLlvm();
-    activation.draft_deadline = code_.Deadline(*draft_start);
-  }
+  const bool is_draft = code_.is_draft();
+  if (is_draft) activation.most_fuel = code_.longest_run();
   const bool returned = code_.entry()(&activation);
-  (spec_.gain > 0 ? thread.native_work : thread.generic_work) +=
-      activation.fuel_spent + activation.array_work + kFuel - activation.fuel;
+  const int64_t fuel = activation.fuel_spent + kFuel - activation.fuel;
+  (spec_.gain > 0 ? thread.native_work : thread.generic_work) += fuel + activation.array_work;
   if (activation.array_work != 0 || activation.fuel_spent != 0 || activation.witnesses) {
     activation.gil.Hold();
     activation.witnesses = nullptr;
@@ -173,13 +170,11 @@ bool Region::Execute(Activation& activation, Word* words, const Word* inputs, Py
   }
   if (activation.gil.IsHeld()) TrimArrayPool();
   if (!returned && !activation.forced) Learn(activation);
-  if (draft_start) [[unlikely]]
-    CountDraftRun(activation, *draft_start);
+  if (is_draft && code_.CountRun(fuel)) FinishDraft(activation);
   return returned;
 }
 
-void Region::CountDraftRun(Activation& activation, StagedCode::Clock::time_point start) {
-  if (!code_.CountRun(TimeOutsideLlvm() - start)) return;
+void Region::FinishDraft(Activation& activation) {
   activation.gil.Hold();
   const py::error_scope pending_error;
   const Stopwatch watch(CompilerAccount);

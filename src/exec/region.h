@@ -99,7 +99,7 @@ class Region {
                       PyObject*& result, Departure& departure);
   void FindArrays(const interp::ValueType& type, bool is_input, int& word);
   [[nodiscard]] bool SpansAreApart(const Word* words, const Word* inputs) const;
-  void CountDraftRun(Activation& activation, StagedCode::Clock::time_point start);
+  void FinishDraft(Activation& activation);
   void Learn(const Activation& activation);
 
   const RegionSpec spec_;

@@ -17,7 +17,7 @@ struct Settings {
   int64_t checks_until_exit = -1;
   // For tests: when false, LLVM does not optimise, and uses its quickest code generator.
   bool optimises = true;
-  // For tests: scales the time that a draft runs for before it is compiled in full.
+  // For tests: scales the work that a draft does before it is compiled in full.
   double patience_with_drafts = 1;
   // For tests: every loop that can be vectorised is, whatever that costs.
   bool always_vectorises = false;

@@ -43,8 +43,6 @@ constexpr const char* kRelocationModel = "default";
 constexpr const char* kCodeModel = "jitdefault";
 #endif
 
-thread_local std::chrono::steady_clock::duration time_in_llvm{};
-
 struct Llvm {
   py::object binding;
   py::object target;
@@ -182,16 +180,12 @@ void ResolveCalls(const Llvm& llvm, std::string_view text, std::span<const Symbo
   }
 }
 
-// Null if the code is not to be cached.
-py::object CacheKey(const Llvm& llvm, const std::string& text, bool uses_cache,
-                    MachineCode::Passes passes) {
-  if (!uses_cache || !settings.optimises) return {};
-  return llvm.cache.attr("key_of")(llvm.identity, static_cast<int>(passes), text);
-}
-
 py::object ObjectCode(const Llvm& llvm, const std::string& text, bool uses_cache,
                       MachineCode::Passes passes) {
-  const py::object key = CacheKey(llvm, text, uses_cache, passes);
+  const py::object key =
+      uses_cache && settings.optimises
+          ? llvm.cache.attr("key_of")(llvm.identity, static_cast<int>(passes), text)
+          : py::object();
   py::object code = key ? llvm.cache.attr("load")(key) : py::none();
   if (!code.is_none()) return code;
   const bool is_quick = Affordable(text, passes) == MachineCode::Passes::kNone;
@@ -203,15 +197,10 @@ py::object ObjectCode(const Llvm& llvm, const std::string& text, bool uses_cache
 
 }  // namespace
 
-std::chrono::steady_clock::time_point TimeOutsideLlvm() {
-  return std::chrono::steady_clock::now() - time_in_llvm;
-}
-
 void LoadLlvm() { TheLlvm(); }
 
 MachineCode::MachineCode(const std::string& llvm_text, std::span<const Symbol> symbols,
                          bool uses_cache, Passes passes) {
-  const auto start = TimeOutsideLlvm();
   const Llvm& llvm = TheLlvm();
   ResolveCalls(llvm, "\n" + llvm_text, symbols);
   const py::object object_code = ObjectCode(llvm, llvm_text, uses_cache, passes);
@@ -223,14 +212,10 @@ MachineCode::MachineCode(const std::string& llvm_text, std::span<const Symbol> s
   engine_.attr("finalize_object")();
   const py::object address = engine_.attr("get_function_address")(kEntrySymbol);
   entry_ = reinterpret_cast<NativeFunction>(PyLong_AsVoidPtr(address.ptr()));
-  time_in_llvm += TimeOutsideLlvm() - start;
 }
 
-bool MachineCode::IsCheap(const std::string& llvm_text, bool uses_cache) {
-  if (Affordable(llvm_text, Passes::kAll) == Passes::kNone) return true;
-  const Llvm& llvm = TheLlvm();
-  const py::object key = CacheKey(llvm, llvm_text, uses_cache, Passes::kAll);
-  return key && !llvm.cache.attr("load")(key).is_none();
+bool MachineCode::MayBeOptimised(const std::string& llvm_text) {
+  return Affordable(llvm_text, Passes::kAll) != Passes::kNone;
 }
 
 std::string MachineCode::Assembly(const std::string& llvm_text) {

@@ -1,7 +1,6 @@
 // Turns LLVM IR text into a function pointer. The only file that knows llvmlite.
 #pragma once
 
-#include <chrono>
 #include <span>
 #include <string>
 
@@ -30,17 +29,14 @@ class MachineCode {
               Passes passes = Passes::kAll);
   [[nodiscard]] NativeFunction entry() const { return entry_; }
 
-  // Whether asking for all passes would cost no more than asking for fewer.
-  static bool IsCheap(const std::string& llvm_text, bool uses_cache);
+  // False for a text that gets no passes, whichever are asked for.
+  static bool MayBeOptimised(const std::string& llvm_text);
   static std::string Assembly(const std::string& llvm_text);
 
  private:
   py::object engine_;
   NativeFunction entry_ = nullptr;
 };
-
-// A steady clock that stands still while this thread is in LLVM.
-std::chrono::steady_clock::time_point TimeOutsideLlvm();
 
 // The first compilation does this anyway.
 void LoadLlvm();

@@ -10,7 +10,9 @@ namespace {
 // From here on, the code generator's time grows faster than its input.
 constexpr size_t kMaxBytesForOptimisedDraft = size_t{192} << 10U;
 // About half of what compiling in full costs.
-constexpr std::chrono::nanoseconds kDraftTimePerByte{1500};
+constexpr double kRoughDraftFuelPerByte = 1000;
+constexpr double kOptimisedDraftFuelPerByte = 4000;
+constexpr int64_t kBytesPerOp = 100;
 // Leaving a running loop can cost further compilations. A rough draft is several times slower than
 // finished code, and an optimised one a few percent.
 constexpr int kRoughDraftOvertime = 1;
@@ -22,22 +24,24 @@ StagedCode::StagedCode(const std::string& llvm_text, std::span<const Symbol> sym
                        bool uses_cache, bool starts_in_loop)
     : symbols_(symbols), uses_cache_(uses_cache) {
   const bool is_large = llvm_text.size() > kMaxBytesForOptimisedDraft;
-  if (!(is_large || starts_in_loop) || MachineCode::IsCheap(llvm_text, uses_cache)) {
+  if (!(is_large || starts_in_loop) || !MachineCode::MayBeOptimised(llvm_text)) {
     entry_ = finished_.emplace(llvm_text, symbols, uses_cache).entry();
     return;
   }
   const auto passes = is_large ? MachineCode::Passes::kNone : MachineCode::Passes::kLinear;
   entry_ = draft_.emplace(llvm_text, symbols, uses_cache, passes).entry();
   text_ = llvm_text;
-  const auto allowance = std::chrono::duration_cast<Clock::duration>(
-      kDraftTimePerByte * static_cast<double>(text_.size()) * settings.patience_with_drafts);
-  ticks_left_ = allowance.count();
+  const auto allowance =
+      static_cast<int64_t>((is_large ? kRoughDraftFuelPerByte : kOptimisedDraftFuelPerByte) *
+                           static_cast<double>(text_.size()) * settings.patience_with_drafts);
+  fuel_left_ = allowance;
+  fuel_per_run_ = std::ssize(text_) / kBytesPerOp;
   longest_run_ = allowance * (is_large ? kRoughDraftOvertime : kOptimisedDraftOvertime);
   is_draft_ = true;
 }
 
-bool StagedCode::CountRun(Clock::duration length) {
-  return (ticks_left_ -= length.count()) <= 0 && is_draft_.exchange(false);
+bool StagedCode::CountRun(int64_t fuel) {
+  return (fuel_left_ -= fuel + fuel_per_run_) <= 0 && is_draft_.exchange(false);
 }
 
 void StagedCode::Finish() {

@@ -1,9 +1,10 @@
 // A region's machine code. It may start as a draft, which is quick to compile, and is compiled in
-// full once the time spent in it would have paid for that.
+// full once the work done in it would have paid for that. Neither time nor the disk cache has a
+// say, so that a rerun changes code at the same point.
 #pragma once
 
 #include <atomic>
-#include <chrono>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -14,8 +15,6 @@ namespace seamjit::exec {
 
 class StagedCode {
  public:
-  using Clock = std::chrono::steady_clock;
-
   // The rest of a running loop is often all that a region is used for, so it starts as a draft. So
   // does any large text. `symbols` must outlive this.
   StagedCode(const std::string& llvm_text, std::span<const Symbol> symbols, bool uses_cache,
@@ -24,12 +23,10 @@ class StagedCode {
   [[nodiscard]] NativeFunction entry() const { return entry_.load(std::memory_order_acquire); }
   [[nodiscard]] bool is_draft() const { return is_draft_.load(std::memory_order_relaxed); }
 
-  // When a run of the draft that began at `start` should exit, so that better code can take over.
-  [[nodiscard]] Clock::time_point Deadline(Clock::time_point start) const {
-    return start + longest_run_;
-  }
+  // The fuel after which a run of the draft should exit, so that better code can take over.
+  [[nodiscard]] int64_t longest_run() const { return longest_run_; }
   // Counts a run of the draft. True, once only, when it is time to call Finish.
-  bool CountRun(Clock::duration length);
+  bool CountRun(int64_t fuel);
   // Needs the GIL, and runs Python. If it throws, the draft stays for good.
   void Finish();
 
@@ -41,8 +38,9 @@ class StagedCode {
   std::optional<MachineCode> finished_;
   std::atomic<NativeFunction> entry_ = nullptr;
   std::atomic<bool> is_draft_ = false;
-  std::atomic<Clock::rep> ticks_left_ = 0;
-  Clock::duration longest_run_{};
+  std::atomic<int64_t> fuel_left_ = 0;
+  int64_t fuel_per_run_ = 0;  // For what is in no loop.
+  int64_t longest_run_ = 0;
 };
 
 }  // namespace seamjit::exec
