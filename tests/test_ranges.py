@@ -212,3 +212,4 @@ def test_like_runs_give_the_same_branch_weights():
 
 def test_short_nests_lose_their_safepoints():
     assert last_graph(medians, "prove-checks", REALS).count("safepoint") == 1
+    assert "this loop is unrolled" in str(seamjit.jit(medians).explain(REALS))

@@ -57,18 +57,18 @@ class SafepointHoister {
     return graph_.IntegerOf(graph_.ops[safepoint].operands[0]).value_or(0);
   }
 
-  [[nodiscard]] bool RunsPython(int loop, ValueId besides) const {
+  [[nodiscard]] bool RunsPython(int loop) const {
     return std::ranges::any_of(cfg_.loops[loop].blocks, [&](BlockId block) {
       return std::ranges::any_of(graph_.blocks[block].ops, [&](ValueId id) {
-        return id != besides && (EffectsOf(graph_.ops[id].code) & kRunsPython) == kRunsPython;
+        return graph_.ops[id].code != Opcode::kSafepoint &&
+               (EffectsOf(graph_.ops[id].code) & kRunsPython) == kRunsPython;
       });
     });
   }
 
   ValueId MovableSafepointOf(int loop) {
     const ValueId safepoint = SafepointOf(loop);
-    return safepoint != kNone && graph_.ops[safepoint].exit.may_hoist &&
-                   !RunsPython(loop, safepoint)
+    return safepoint != kNone && graph_.ops[safepoint].exit.may_hoist && !RunsPython(loop)
                ? safepoint
                : kNone;
   }

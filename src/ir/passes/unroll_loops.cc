@@ -7,6 +7,7 @@
 
 #include "ir/cfg.h"
 #include "ir/counted_loop.h"
+#include "ir/passes/hoist_safepoints.h"
 #include "ir/passes/simplify.h"
 #include "ir/preheader.h"
 
@@ -30,7 +31,6 @@ std::optional<std::vector<BlockId>> ClosedBody(const Graph& graph, const Cfg& cf
   if (body == header || cfg.predecessors[body].size() != 1) return std::nullopt;
   std::vector<BlockId> blocks = {header, body};
   for (size_t next = 1; next < blocks.size(); ++next) {
-    if (cfg.IsHeader(blocks[next])) return std::nullopt;
     for (const Edge& arm : graph.Terminator(blocks[next]).arms) {
       if (std::ranges::count(blocks, arm.target) != 0) continue;
       if (!cfg.Dominates(body, arm.target)) return std::nullopt;
@@ -39,6 +39,13 @@ std::optional<std::vector<BlockId>> ClosedBody(const Graph& graph, const Cfg& cf
   }
   std::ranges::sort(blocks, {}, [&](BlockId block) { return cfg.position[block]; });
   return blocks;
+}
+
+// Unrolling may give an inner `while` loop a fixed length. A counted one is better left as one
+// copy.
+bool IsWhileLoop(Graph& graph, const Cfg& cfg, std::vector<BlockId>& home, int loop) {
+  const std::optional<Preheader> preheader = Preheader::Of(graph, cfg, home, loop);
+  return preheader && !FindCountedLoop(graph, cfg, home, loop, preheader->entry());
 }
 
 std::optional<ShortLoop> AsShortLoop(Graph& graph, const Cfg& cfg, std::vector<BlockId>& home,
@@ -55,10 +62,17 @@ std::optional<ShortLoop> AsShortLoop(Graph& graph, const Cfg& cfg, std::vector<B
   if (!trips || *trips > kMaxTripsToUnroll) return std::nullopt;
   std::optional<std::vector<BlockId>> blocks = ClosedBody(graph, cfg, header);
   if (!blocks) return std::nullopt;
+  bool holds_loop = false;
+  for (const BlockId block : *blocks) {
+    if (block == header || !cfg.IsHeader(block)) continue;
+    if (!IsWhileLoop(graph, cfg, home, cfg.loop_of[block])) return std::nullopt;
+    holds_loop = true;
+  }
   int64_t size = 0;
   for (const BlockId block : *blocks) {
     for (const ValueId id : graph.blocks[block].ops) {
       const Op& op = graph.ops[id];
+      if (holds_loop && op.code == Opcode::kSafepoint) continue;
       if (HasEffect(op, kRuntime | Writes(kWords) | Writes(kWorld))) return std::nullopt;
       size += op.code == Opcode::kConst ? 0 : 1;
     }
@@ -151,6 +165,9 @@ void UnrollLoops(Graph& graph) {
       if (auto found = AsShortLoop(graph, cfg, home, loop)) innermost.push_back(*std::move(found));
     }
     if (innermost.empty()) return;
+    std::map<BlockId, int64_t> trips;
+    for (const ShortLoop& loop : innermost) trips[loop.blocks[0]] = loop.trips;
+    AbsorbSafepoints(graph, trips);
     for (const ShortLoop& loop : innermost) Unroll(graph, loop);
     Simplify(graph);
   }

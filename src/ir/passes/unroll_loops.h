@@ -9,6 +9,7 @@
 //
 // LLVM would unroll it too, but too late for the passes to share work and checks, and for the loop
 // around it to become an innermost one. A loop with a `break`, or that calls the runtime, stays.
+// So does one around a counted loop, but `while` loops are copied with it.
 #pragma once
 
 #include "ir/graph.h"
