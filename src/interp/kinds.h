@@ -50,7 +50,8 @@ constexpr Kinds kSingles = Only(kFloat32) | Only(kComplex64);
 
 constexpr bool In(Kind kind, Kinds kinds) { return (Only(kind) & kinds) != 0; }
 constexpr bool Within(Kinds kinds, Kinds allowed) { return (kinds & ~allowed) == 0; }
-constexpr bool IsSingle(Kinds kinds) { return std::has_single_bit(kinds); }
+// std::has_single_bit would call the library, for want of a popcount instruction.
+constexpr bool IsSingle(Kinds kinds) { return kinds != 0 && (kinds & (kinds - 1)) == 0; }
 constexpr Kind FirstOf(Kinds kinds) { return static_cast<Kind>(std::countr_zero(kinds)); }
 // A wide int stands for every Python int that fits it.
 constexpr Kinds Unite(Kinds a, Kinds b) {
