@@ -24,7 +24,7 @@ from seamjit.testing._compare import difference
 ROUNDS = 5
 TURN_SECONDS = 0.25  # Outlasts the spinning of the previous engine's BLAS threads.
 UNSEEN_SEEDS = (1000, 2000, 3000)
-FIRST_CALL_SECONDS = 20  # JAX unrolls Python's loops, which can take hours.
+FIRST_CALL_SECONDS = 15  # JAX unrolls Python's loops, which can take hours.
 
 
 @dataclass

@@ -20,6 +20,8 @@ using ir::ValueId;
 
 constexpr ValueId kMaxLaneOps = 600;
 constexpr size_t kMaxLaneHazards = 48;
+// The best of n values changes about log(n) times, and each change wastes a block.
+constexpr int kPassesToSettleBest = 48;
 
 bool IsAccess(const ir::Op& op) {
   return op.code == Opcode::kArrayLoad || op.code == Opcode::kArrayStore;
@@ -216,6 +218,8 @@ class LanePlanner {
     // A union's tag, or the best so far, seldom changes. The scalar loop runs the passes that do.
     const bool is_tag = code == Opcode::kConst && loop_[next].type == Type::kI64;
     if (is_tag || (depends[next] && KeepsOrReplaces(next, depends))) {
+      if (ir::IsFloat(loop_[param].type) && !settings.always_vectorises)
+        plan_.least_passes = kPassesToSettleBest;
       loop_.Require(Keeps(next, param, depends), loop_.always);
       loop_.next[param] = param;
       return {LaneShape::kLinear, 0, true};

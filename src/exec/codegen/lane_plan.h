@@ -56,6 +56,7 @@ struct LanePlan {
   std::vector<LaneShape> shapes = {};  // By value.
   std::vector<LaneHazard> hazards = {};
   int lanes = 0;
+  int least_passes = 0;  // Beyond one for each lane, what a run must have left for vectors to pay.
   // The vectors only find the passes that do nothing, for the scalar loop to skip.
   bool sifts = false;
   // An inner loop stores, so each of its passes is made for all the lanes before the next one is.

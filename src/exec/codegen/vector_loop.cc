@@ -189,8 +189,9 @@ std::string VectorLoop::Never(const std::string& bound) const {
 std::string VectorLoop::HasEnough(const std::string& counter, const std::string& bound) {
   const std::string has_any = text_.Compute("icmp slt i64 ", counter, ", ", bound);
   const std::string passes = text_.Compute("sub i64 ", bound, ", ", counter);
-  return text_.Compute("and i1 ", has_any, ", ",
-                       text_.Compute("icmp sge i64 ", passes, ", ", plan_.lanes));
+  return text_.Compute(
+      "and i1 ", has_any, ", ",
+      text_.Compute("icmp sge i64 ", passes, ", ", std::max(plan_.lanes, plan_.least_passes)));
 }
 
 // One scalar pass is enough to refuel.
