@@ -20,6 +20,7 @@ endif()
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(Threads REQUIRED)
+include(cmake/batches.cmake)
 include(cmake/python_headers.cmake)
 find_python_headers(pybind11_headers pybind11 include)
 find_python_headers(numpy_headers numpy _core/include)
@@ -31,6 +32,7 @@ include_directories(src include)
 
 file(GLOB_RECURSE ir_sources CONFIGURE_DEPENDS src/ir/*.cc)
 add_library(seamjit_ir OBJECT ${ir_sources})
+compile_by_folder(seamjit_ir)
 
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS src/interp/*.cc src/exec/*.cc)
 list(FILTER runtime_sources EXCLUDE REGEX "/src/exec/kernels/eigen/")
@@ -46,8 +48,7 @@ file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9.]+" package_version "${version_line}")
 target_compile_definitions(seamjit PRIVATE SEAMJIT_VERSION="${package_version}")
 target_link_options(seamjit PRIVATE LINKER:-Bsymbolic-functions)
-# pybind11 costs seconds for each compilation, however small, so files are compiled in batches.
-set_target_properties(seamjit PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
+compile_by_folder(seamjit)
 target_precompile_headers(seamjit PRIVATE src/interp/python.h)
 set_source_files_properties(src/interp/python.cc src/exec/threads.cc PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,7 +1,7 @@
 // Whether a thread holds the GIL, for code that takes it only when it must.
 #pragma once
 
-#include "interp/object_layout.h"
+#include "interp/layout/object_layout.h"
 
 namespace seamjit::exec {
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "exec/diversion.h"
-#include "exec/executor.h"
-#include "exec/strict.h"
+#include "exec/executor/executor.h"
+#include "exec/report/strict.h"
 
 namespace seamjit::exec {
 namespace {

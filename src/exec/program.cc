@@ -1,7 +1,7 @@
 #include "exec/program.h"
 
 #include "exec/faults.h"
-#include "exec/region.h"
+#include "exec/regions/region.h"
 #include "exec/settings.h"
 #include "interp/folding.h"
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "exec/feedback.h"
-#include "exec/plan.h"
+#include "exec/executor/feedback.h"
+#include "exec/executor/plan.h"
 #include "exec/report/profile.h"
 #include "interp/frontend.h"
 #include "interp/py_execute.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "exec/foreign_function.h"
+#include "exec/foreign/foreign_function.h"
 
 namespace seamjit::host {
 

@@ -2,7 +2,7 @@
 #include <array>
 #include <atomic>
 
-#include "exec/direct_function.h"
+#include "exec/foreign/direct_function.h"
 #include "host/errors.h"
 #include "host/from_python.h"
 #include "host/globals.h"

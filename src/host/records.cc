@@ -3,7 +3,7 @@
 #include <map>
 #include <typeindex>
 
-#include "exec/foreign_function.h"
+#include "exec/foreign/foreign_function.h"
 #include "host/errors.h"
 #include "host/interpreter.h"
 #include "interp/record_dtype.h"

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "exec/foreign_function.h"
+#include "exec/foreign/foreign_function.h"
 #include "host/errors.h"
 #include "host/from_python.h"
 #include "host/interpreter.h"

@@ -1,6 +1,6 @@
 #include "host/to_python.h"
 
-#include "exec/loans.h"
+#include "exec/foreign/loans.h"
 
 namespace seamjit::host {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "exec/foreign_function.h"
+#include "exec/foreign/foreign_function.h"
 
 namespace seamjit::host {
 

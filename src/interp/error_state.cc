@@ -4,8 +4,8 @@
 #include <bitset>
 #include <optional>
 
-#include "interp/instance_layout.h"
-#include "interp/object_layout.h"
+#include "interp/layout/instance_layout.h"
+#include "interp/layout/object_layout.h"
 
 namespace seamjit::interp {
 namespace {

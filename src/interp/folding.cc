@@ -7,7 +7,7 @@
 #include "interp/frontend/literals.h"
 #include "interp/harmless/exact_types.h"
 #include "interp/kinds.h"
-#include "interp/object_layout.h"
+#include "interp/layout/object_layout.h"
 #include "interp/op_code.h"
 
 namespace seamjit::interp {

@@ -1,7 +1,7 @@
 #include "interp/instances.h"
 
 #include <structmember.h>
-#include "interp/instance_layout.h"
+#include "interp/layout/instance_layout.h"
 
 namespace seamjit::interp {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "interp/object_layout.h"
+#include "interp/layout/object_layout.h"
 
 namespace seamjit::interp {
 namespace {

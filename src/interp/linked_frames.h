@@ -7,7 +7,7 @@
 #include <array>
 #include <utility>
 
-#include "interp/frame_layout.h"
+#include "interp/layout/frame_layout.h"
 
 namespace seamjit::interp {
 

@@ -1,11 +1,11 @@
 #define SEAMJIT_DEFINES_NUMPY_API
 #include "interp/python.h"
 
-#include "interp/container_layout.h"
-#include "interp/instance_layout.h"
 #include "interp/kinds.h"
+#include "interp/layout/container_layout.h"
+#include "interp/layout/instance_layout.h"
+#include "interp/layout/table_layout.h"
 #include "interp/linked_frames.h"
-#include "interp/table_layout.h"
 
 namespace seamjit::interp {
 namespace {

@@ -5,13 +5,13 @@
 #include <optional>
 #include <utility>
 
-#include "interp/container_layout.h"
-#include "interp/long_digits.h"
-#include "interp/memory_header.h"
-#include "interp/object_layout.h"
+#include "interp/layout/container_layout.h"
+#include "interp/layout/long_digits.h"
+#include "interp/layout/memory_header.h"
+#include "interp/layout/object_layout.h"
+#include "interp/layout/string_layout.h"
+#include "interp/layout/table_layout.h"
 #include "interp/record_dtype.h"
-#include "interp/string_layout.h"
-#include "interp/table_layout.h"
 #include "interp/times.h"
 
 namespace seamjit::interp {

@@ -8,8 +8,8 @@
 #include <string>
 #include <utility>
 
+#include "ir/analysis/tokens.h"
 #include "ir/printer.h"
-#include "ir/tokens.h"
 
 namespace seamjit::ir {
 namespace {

@@ -7,8 +7,8 @@
 #include <cmath>
 #include <sstream>
 
-#include "ir/cfg.h"
-#include "ir/tokens.h"
+#include "ir/analysis/cfg.h"
+#include "ir/analysis/tokens.h"
 
 namespace seamjit::ir {
 namespace {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "ir/cfg.h"
+#include "ir/analysis/cfg.h"
 #include "ir/graph.h"
 
 namespace seamjit::ir {

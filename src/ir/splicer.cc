@@ -3,7 +3,7 @@
 #include <bit>
 #include <utility>
 
-#include "ir/cfg.h"
+#include "ir/analysis/cfg.h"
 
 namespace seamjit::ir {
 

@@ -5,9 +5,9 @@
 #include <stdexcept>
 #include <string>
 
-#include "ir/cfg.h"
+#include "ir/analysis/cfg.h"
+#include "ir/analysis/tokens.h"
 #include "ir/printer.h"
-#include "ir/tokens.h"
 
 namespace seamjit::ir {
 namespace {

@@ -3,8 +3,8 @@
 #include <stdexcept>
 #include <vector>
 
-#include "ir/cfg.h"
-#include "ir/liveness.h"
+#include "ir/analysis/cfg.h"
+#include "ir/analysis/liveness.h"
 #include "ir/parser.h"
 #include "ir/pipeline.h"
 

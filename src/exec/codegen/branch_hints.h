@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "exec/codegen/module_parts.h"
-#include "ir/cfg.h"
+#include "ir/analysis/cfg.h"
 #include "ir/graph.h"
 
 namespace seamjit::exec {

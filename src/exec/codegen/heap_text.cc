@@ -1,7 +1,7 @@
 #include "exec/codegen/heap_text.h"
 
 #include "exec/codegen/llvm_syntax.h"
-#include "interp/object_layout.h"
+#include "interp/layout/object_layout.h"
 
 namespace seamjit::exec {
 namespace {

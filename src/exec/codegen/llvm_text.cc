@@ -9,13 +9,13 @@
 
 #include "exec/codegen/abi.h"
 #include "exec/codegen/branch_hints.h"
+#include "exec/codegen/lanes/vector_loop.h"
 #include "exec/codegen/llvm_syntax.h"
 #include "exec/codegen/module_parts.h"
 #include "exec/codegen/value_ops.h"
-#include "exec/codegen/vector_loop.h"
 #include "exec/settings.h"
 #include "interp/frontend.h"
-#include "ir/cfg.h"
+#include "ir/analysis/cfg.h"
 #include "ir/passes/hold_gil.h"
 
 namespace seamjit::exec {

@@ -2,13 +2,13 @@
 
 #include <cstring>
 
-#include "exec/array_kernels.h"
-#include "exec/array_pool.h"
 #include "exec/faults.h"
 #include "exec/fusion/element_text.h"
 #include "exec/fusion/inner_loops.h"
 #include "exec/fusion/quick_launch.h"
 #include "exec/fusion/sweep.h"
+#include "exec/kernels/array_kernels.h"
+#include "exec/runtime/array_pool.h"
 #include "interp/error_state.h"
 
 namespace seamjit::exec::fusion {

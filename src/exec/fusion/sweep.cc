@@ -8,9 +8,9 @@
 #include <optional>
 #include <unordered_map>
 
-#include "exec/array_kernels.h"
 #include "exec/fusion/kernel_text.h"
 #include "exec/fusion/vector_math.h"
+#include "exec/kernels/array_kernels.h"
 #include "exec/report/profile.h"
 #include "exec/threads.h"
 #include "interp/error_state.h"

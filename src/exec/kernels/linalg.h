@@ -3,7 +3,7 @@
 // Words: the result's data, then the data, rows, columns and two strides of each matrix.
 #pragma once
 
-#include "exec/array_kernels.h"
+#include "exec/kernels/array_kernels.h"
 
 namespace seamjit::exec {
 

@@ -1,7 +1,7 @@
 // Kernels that read a dense boolean mask. Each takes the mask and its size as its first words.
 #pragma once
 
-#include "exec/array_kernels.h"
+#include "exec/kernels/array_kernels.h"
 
 namespace seamjit::exec {
 

@@ -2,7 +2,7 @@
 // An array is passed as its dtype, rank, data, extents and strides.
 #pragma once
 
-#include "exec/array_kernels.h"
+#include "exec/kernels/array_kernels.h"
 
 namespace seamjit::exec {
 

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "exec/array_kernels.h"
+#include "exec/kernels/array_kernels.h"
 #include "interp/kinds.h"
 
 namespace seamjit::exec {

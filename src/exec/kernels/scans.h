@@ -1,7 +1,7 @@
 // Kernels that run along one axis of dense arrays.
 #pragma once
 
-#include "exec/array_kernels.h"
+#include "exec/kernels/array_kernels.h"
 
 namespace seamjit::exec {
 

@@ -6,7 +6,7 @@
 // each its int64 data, its step, and the extent and stride of the axis that it indexes.
 #pragma once
 
-#include "exec/array_kernels.h"
+#include "exec/kernels/array_kernels.h"
 
 namespace seamjit::exec {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "exec/fusion/fused_loop.h"
-#include "exec/region.h"
+#include "exec/regions/region.h"
 
 namespace seamjit::exec {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "exec/region_spec.h"
+#include "exec/regions/region_spec.h"
 #include "exec/threads.h"
 
 namespace seamjit::exec {

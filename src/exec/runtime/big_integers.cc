@@ -1,7 +1,7 @@
 #include "exec/runtime/big_integers.h"
 
 #include "exec/runtime/release.h"
-#include "interp/long_digits.h"
+#include "interp/layout/long_digits.h"
 
 namespace seamjit::exec {
 namespace {

@@ -1,7 +1,7 @@
 #include "exec/runtime/buffers.h"
 
 #include "exec/runtime/release.h"
-#include "interp/container_layout.h"
+#include "interp/layout/container_layout.h"
 
 namespace seamjit::exec {
 

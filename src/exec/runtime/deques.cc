@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "exec/runtime/release.h"
-#include "interp/container_layout.h"
+#include "interp/layout/container_layout.h"
 
 namespace seamjit::exec {
 namespace {

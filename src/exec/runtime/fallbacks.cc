@@ -2,11 +2,11 @@
 
 #include <array>
 
-#include "exec/array_pool.h"
-#include "exec/generic_op.h"
+#include "exec/executor/generic_op.h"
+#include "exec/executor/temporary_reuse.h"
+#include "exec/runtime/array_pool.h"
 #include "exec/runtime/ctypes_functions.h"
 #include "exec/runtime/release.h"
-#include "exec/temporary_reuse.h"
 #include "interp/linked_frames.h"
 
 namespace seamjit::exec {

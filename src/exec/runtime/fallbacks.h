@@ -1,7 +1,7 @@
 // Generic ops that machine code has CPython do.
 #pragma once
 
-#include "exec/activation.h"
+#include "exec/regions/activation.h"
 
 namespace seamjit::exec {
 

@@ -1,9 +1,9 @@
 #include "exec/runtime/fields.h"
 
 #include "exec/runtime/release.h"
-#include "interp/instance_layout.h"
 #include "interp/instances.h"
-#include "interp/table_layout.h"
+#include "interp/layout/instance_layout.h"
+#include "interp/layout/table_layout.h"
 
 namespace seamjit::exec {
 

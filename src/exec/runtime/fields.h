@@ -1,7 +1,7 @@
 // Attributes that machine code cannot reach with a few loads. Pointer results are borrowed.
 #pragma once
 
-#include "exec/activation.h"
+#include "exec/regions/activation.h"
 
 namespace seamjit::exec {
 

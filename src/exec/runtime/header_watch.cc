@@ -1,6 +1,6 @@
 #include "exec/runtime/header_watch.h"
 
-#include "interp/memory_header.h"
+#include "interp/layout/memory_header.h"
 #include "interp/record_dtype.h"
 
 namespace seamjit::exec {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "interp/boxing.h"
-#include "interp/object_layout.h"
+#include "interp/layout/object_layout.h"
 
 namespace seamjit::exec {
 

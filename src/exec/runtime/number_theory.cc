@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "interp/long_digits.h"
+#include "interp/layout/long_digits.h"
 
 namespace seamjit::exec {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "exec/runtime/table_keys.h"
 #include "interp/harmless/exact_types.h"
-#include "interp/object_layout.h"
+#include "interp/layout/object_layout.h"
 
 namespace seamjit::exec {
 namespace {

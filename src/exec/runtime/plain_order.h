@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "interp/object_layout.h"
+#include "interp/layout/object_layout.h"
 
 namespace seamjit::exec {
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "exec/array_pool.h"
+#include "exec/runtime/array_pool.h"
 #include "exec/runtime/numbers.h"
 #include "exec/thread_state.h"
 #include "interp/instances.h"

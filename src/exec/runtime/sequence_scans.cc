@@ -8,8 +8,8 @@
 #include "exec/runtime/lists.h"
 #include "exec/runtime/plain_order.h"
 #include "exec/runtime/release.h"
-#include "interp/container_layout.h"
 #include "interp/harmless/exact_types.h"
+#include "interp/layout/container_layout.h"
 
 namespace seamjit::exec {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <array>
 #include "exec/runtime/release.h"
-#include "interp/instance_layout.h"
 #include "interp/instances.h"
 #include "interp/kinds.h"
-#include "interp/object_layout.h"
+#include "interp/layout/instance_layout.h"
+#include "interp/layout/object_layout.h"
 
 namespace seamjit::exec {
 namespace {

@@ -1,7 +1,7 @@
 // Asks scipy.special how it treats its errors, once after each time that Python has run.
 #pragma once
 
-#include "exec/activation.h"
+#include "exec/regions/activation.h"
 
 namespace seamjit::exec {
 

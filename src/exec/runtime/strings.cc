@@ -6,7 +6,7 @@
 #include "exec/runtime/release.h"
 #include "exec/runtime/table_keys.h"
 #include "interp/harmless/exact_types.h"
-#include "interp/string_layout.h"
+#include "interp/layout/string_layout.h"
 
 namespace seamjit::exec {
 namespace {

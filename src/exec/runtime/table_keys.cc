@@ -4,7 +4,7 @@
 
 #include "interp/harmless/exact_types.h"
 #include "interp/kinds.h"
-#include "interp/object_layout.h"
+#include "interp/layout/object_layout.h"
 
 namespace seamjit::exec {
 namespace {

@@ -7,8 +7,8 @@
 #include <cstring>
 #include <span>
 
-#include "interp/string_layout.h"
-#include "interp/table_layout.h"
+#include "interp/layout/string_layout.h"
+#include "interp/layout/table_layout.h"
 
 namespace seamjit::exec {
 

@@ -2,10 +2,10 @@
 
 #include <array>
 
-#include "exec/activation.h"
+#include "exec/regions/activation.h"
 #include "exec/runtime/release.h"
 #include "exec/runtime/table_keys.h"
-#include "interp/table_layout.h"
+#include "interp/layout/table_layout.h"
 
 namespace seamjit::exec {
 namespace {

@@ -6,12 +6,12 @@
 #include "exec/fusion/inner_loops.h"
 #include "exec/jit_function.h"
 #include "exec/known_callables.h"
-#include "exec/runtime/draws.h"
-#include "exec/specialize/heap.h"
-#include "exec/specialize/objects.h"
-#include "exec/specialize/tables.h"
+#include "exec/runtime/random/draws.h"
+#include "exec/specialize/objects/heap.h"
+#include "exec/specialize/objects/objects.h"
+#include "exec/specialize/objects/tables.h"
 #include "interp/error_state.h"
-#include "interp/object_layout.h"
+#include "interp/layout/object_layout.h"
 #include "interp/unboxing.h"
 
 namespace seamjit::exec::specialize {

@@ -1,8 +1,8 @@
 #include "exec/specialize/fold.h"
 
 #include "exec/known_callables.h"
-#include "exec/specialize/fold_products.h"
-#include "exec/specialize/objects.h"
+#include "exec/specialize/arrays/fold_products.h"
+#include "exec/specialize/objects/objects.h"
 #include "interp/folding.h"
 
 namespace seamjit::exec::specialize {

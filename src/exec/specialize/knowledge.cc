@@ -1,7 +1,7 @@
 #include "exec/specialize/knowledge.h"
 
 #include "exec/memory_span.h"
-#include "interp/memory_header.h"
+#include "interp/layout/memory_header.h"
 
 namespace seamjit::exec::specialize {
 namespace {

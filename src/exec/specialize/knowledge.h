@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "exec/region_spec.h"
+#include "exec/regions/region_spec.h"
 #include "exec/specialize/value.h"
 
 namespace seamjit::exec::specialize {

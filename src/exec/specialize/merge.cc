@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "exec/specialize/iterators.h"
-#include "exec/specialize/objects.h"
-#include "exec/specialize/pending.h"
-#include "exec/specialize/scalars.h"
+#include "exec/specialize/arrays/pending.h"
+#include "exec/specialize/numbers/scalars.h"
+#include "exec/specialize/objects/iterators.h"
+#include "exec/specialize/objects/objects.h"
 
 namespace seamjit::exec::specialize {
 namespace {

@@ -1,8 +1,8 @@
 #include "exec/specialize/specialize.h"
 
-#include "exec/region.h"
-#include "exec/specialize/calls.h"
-#include "exec/specialize/foreign.h"
+#include "exec/regions/region.h"
+#include "exec/specialize/calls/calls.h"
+#include "exec/specialize/calls/foreign.h"
 #include "exec/specialize/lower.h"
 #include "exec/specialize/walker.h"
 #include "interp/unboxing.h"

@@ -1,7 +1,7 @@
 // Turns part of a generic graph into specialised graphs, for the types that it holds right now.
 #pragma once
 
-#include "exec/region_spec.h"
+#include "exec/regions/region_spec.h"
 
 namespace seamjit::exec {
 

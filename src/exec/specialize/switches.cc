@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "exec/specialize/objects.h"
-#include "exec/specialize/pending.h"
-#include "exec/specialize/scalars.h"
-#include "exec/switch_dispatch.h"
+#include "exec/executor/switch_dispatch.h"
+#include "exec/specialize/arrays/pending.h"
+#include "exec/specialize/numbers/scalars.h"
+#include "exec/specialize/objects/objects.h"
 #include "ir/cases.h"
 
 namespace seamjit::exec::specialize {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "exec/specialize/objects.h"
-#include "exec/specialize/pending.h"
+#include "exec/specialize/arrays/pending.h"
+#include "exec/specialize/objects/objects.h"
 #include "ir/passes/sink_guards.h"
 
 namespace seamjit::exec::specialize {

@@ -1,5 +1,5 @@
 #include "exec/specialize/value.h"
-#include "ir/range_facts.h"
+#include "ir/analysis/range_facts.h"
 
 #include <algorithm>
 

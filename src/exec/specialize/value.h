@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "exec/inputs.h"
+#include "exec/regions/inputs.h"
 #include "exec/specialize/builder.h"
 #include "interp/value_type.h"
 

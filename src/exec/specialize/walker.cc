@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "exec/specialize/iterators.h"
 #include "exec/specialize/lower.h"
-#include "exec/specialize/objects.h"
-#include "exec/specialize/scalars.h"
-#include "exec/specialize/sequences.h"
+#include "exec/specialize/numbers/scalars.h"
+#include "exec/specialize/objects/iterators.h"
+#include "exec/specialize/objects/objects.h"
+#include "exec/specialize/objects/sequences.h"
 #include "exec/specialize/switches.h"
-#include "interp/clearing_order.h"
+#include "interp/layout/clearing_order.h"
 
 namespace seamjit::exec::specialize {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "exec/array_kernels.h"
-#include "interp/object_layout.h"
+#include "exec/kernels/array_kernels.h"
+#include "interp/layout/object_layout.h"
 
 namespace seamjit::exec {
 namespace {

@@ -11,7 +11,7 @@
 
 #include "exec/codegen/abi.h"
 #include "exec/memory_span.h"
-#include "ir/threaded_loop.h"
+#include "ir/threading/threaded_loop.h"
 
 namespace seamjit::exec {
 

@@ -4,11 +4,11 @@
 #include <new>
 #include <vector>
 
-#include "exec/activation.h"
 #include "exec/codegen/llvm_text.h"
 #include "exec/faults.h"
-#include "exec/native_runtime.h"
+#include "exec/regions/activation.h"
 #include "exec/report/profile.h"
+#include "exec/runtime/native_runtime.h"
 #include "exec/settings.h"
 #include "exec/threaded/waves.h"
 #include "exec/threads.h"

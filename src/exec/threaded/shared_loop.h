@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "exec/codegen/machine_code.h"
-#include "ir/threaded_loop.h"
+#include "ir/threading/threaded_loop.h"
 
 namespace seamjit::exec {
 

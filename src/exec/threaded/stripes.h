@@ -8,7 +8,7 @@
 
 #include "exec/memory_span.h"
 #include "interp/word.h"
-#include "ir/threaded_loop.h"
+#include "ir/threading/threaded_loop.h"
 
 namespace seamjit::exec {
 

@@ -6,11 +6,11 @@
 #include <utility>
 #include <vector>
 
-#include "ir/cfg.h"
-#include "ir/counted_loop.h"
-#include "ir/preheader.h"
+#include "ir/analysis/cfg.h"
+#include "ir/analysis/tokens.h"
+#include "ir/loops/counted_loop.h"
+#include "ir/loops/preheader.h"
 #include "ir/splicer.h"
-#include "ir/tokens.h"
 
 namespace seamjit::ir {
 namespace {

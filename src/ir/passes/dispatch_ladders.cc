@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "ir/analysis/cfg.h"
 #include "ir/cases.h"
-#include "ir/cfg.h"
 #include "ir/rewrite.h"
 
 namespace seamjit::ir {

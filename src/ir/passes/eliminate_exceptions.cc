@@ -4,7 +4,7 @@
 #include <optional>
 #include <ranges>
 
-#include "ir/cfg.h"
+#include "ir/analysis/cfg.h"
 
 namespace seamjit::ir {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "ir/cfg.h"
+#include "ir/analysis/cfg.h"
 #include "ir/passes/expand_powers.h"
 #include "ir/passes/sink_guards.h"
 #include "ir/splicer.h"

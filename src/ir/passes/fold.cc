@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "ir/cfg.h"
+#include "ir/analysis/cfg.h"
 
 namespace seamjit::ir {
 namespace {

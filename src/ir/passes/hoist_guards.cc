@@ -7,11 +7,11 @@
 #include <utility>
 #include <vector>
 
-#include "ir/cfg.h"
-#include "ir/counted_loop.h"
-#include "ir/preheader.h"
-#include "ir/pretests.h"
-#include "ir/tokens.h"
+#include "ir/analysis/cfg.h"
+#include "ir/analysis/tokens.h"
+#include "ir/loops/counted_loop.h"
+#include "ir/loops/preheader.h"
+#include "ir/loops/pretests.h"
 
 namespace seamjit::ir {
 namespace {

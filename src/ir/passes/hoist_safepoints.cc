@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "ir/cfg.h"
-#include "ir/counted_loop.h"
-#include "ir/preheader.h"
+#include "ir/analysis/cfg.h"
+#include "ir/loops/counted_loop.h"
+#include "ir/loops/preheader.h"
 
 namespace seamjit::ir {
 namespace {

@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "ir/cfg.h"
-#include "ir/liveness.h"
+#include "ir/analysis/cfg.h"
+#include "ir/analysis/liveness.h"
 #include "ir/rewrite.h"
 
 namespace seamjit::ir {

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "ir/cfg.h"
+#include "ir/analysis/cfg.h"
 
 namespace seamjit::ir {
 namespace {

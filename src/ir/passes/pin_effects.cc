@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "ir/cfg.h"
-#include "ir/tokens.h"
+#include "ir/analysis/cfg.h"
+#include "ir/analysis/tokens.h"
 
 namespace seamjit::ir {
 namespace {

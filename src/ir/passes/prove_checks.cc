@@ -6,12 +6,12 @@
 #include <utility>
 #include <vector>
 
-#include "ir/cfg.h"
-#include "ir/counted_loop.h"
+#include "ir/analysis/cfg.h"
+#include "ir/analysis/range_facts.h"
+#include "ir/loops/counted_loop.h"
+#include "ir/loops/pretests.h"
 #include "ir/passes/hoist_safepoints.h"
 #include "ir/passes/simplify.h"
-#include "ir/pretests.h"
-#include "ir/range_facts.h"
 #include "ir/rewrite.h"
 
 namespace seamjit::ir {

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "ir/cfg.h"
-#include "ir/preheader.h"
+#include "ir/analysis/cfg.h"
+#include "ir/loops/preheader.h"
 #include "ir/splicer.h"
 
 namespace seamjit::ir {

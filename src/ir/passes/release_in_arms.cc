@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "ir/cfg.h"
-#include "ir/liveness.h"
+#include "ir/analysis/cfg.h"
+#include "ir/analysis/liveness.h"
 
 namespace seamjit::ir {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "ir/cfg.h"
+#include "ir/analysis/cfg.h"
 #include "ir/rewrite.h"
 
 namespace seamjit::ir {

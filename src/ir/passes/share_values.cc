@@ -7,9 +7,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "ir/cfg.h"
+#include "ir/analysis/cfg.h"
+#include "ir/analysis/tokens.h"
 #include "ir/rewrite.h"
-#include "ir/tokens.h"
 
 namespace seamjit::ir {
 namespace {

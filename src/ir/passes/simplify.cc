@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
+#include "ir/analysis/cfg.h"
+#include "ir/analysis/dominators.h"
 #include "ir/cases.h"
-#include "ir/cfg.h"
-#include "ir/dominators.h"
 #include "ir/rewrite.h"
 
 namespace seamjit::ir {

@@ -6,9 +6,9 @@
 #include <string>
 #include <utility>
 
-#include "ir/independence.h"
-#include "ir/preheader.h"
-#include "ir/worker_graph.h"
+#include "ir/loops/preheader.h"
+#include "ir/threading/independence.h"
+#include "ir/threading/worker_graph.h"
 
 namespace seamjit::ir {
 namespace {

@@ -5,11 +5,11 @@
 #include <optional>
 #include <vector>
 
-#include "ir/cfg.h"
-#include "ir/counted_loop.h"
+#include "ir/analysis/cfg.h"
+#include "ir/loops/counted_loop.h"
+#include "ir/loops/preheader.h"
 #include "ir/passes/hoist_safepoints.h"
 #include "ir/passes/simplify.h"
-#include "ir/preheader.h"
 
 namespace seamjit::ir {
 namespace {
