@@ -14,11 +14,12 @@
 #include "exec/report/facts.h"
 #include "exec/report/stages.h"
 #include "exec/settings.h"
-#include "exec/specialize/calls/builtins.h"
+#include "exec/specialize/calls/lowering_table.h"
 #include "exec/threads.h"
 #include "interp/frontend.h"
 #include "interp/frontend/source.h"
 #include "interp/record_dtype.h"
+#include "ir/skipped_passes.h"
 
 namespace seamjit {
 namespace {
@@ -89,6 +90,8 @@ PYBIND11_MODULE(_core, module) {
   module.def("set_diverts", exec::SetDiverts);
   module.def("lowering_names", exec::specialize::LoweringNames);
   module.def("stage_names", exec::StageNames);
+  module.def("optional_pass_names", ir::OptionalPassNames);
+  module.def("skip_passes", ir::SkipPasses);
   module.def("print_stage", [](py::handle function, const std::string& stage) {
     return exec::PrintStage(Jitted(function), stage);
   });

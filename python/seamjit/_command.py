@@ -55,8 +55,6 @@ def _run(arguments: list[str]) -> None:
             report_at_exit(report)
         except OSError as error:
             raise UsageError(f"cannot write the report {report!r}: {error.strerror}") from None
-        except ModuleNotFoundError as error:
-            raise UsageError(f"--report: {error}") from None
     from seamjit._run import run_script
 
     run_script(source, arguments)

@@ -12,6 +12,7 @@ ENABLED = not whole_number("SEAMJIT_DISABLE")
 if (warmup := whole_number("SEAMJIT_WARMUP")) is not None:
     _core.set_warmup(warmup)
 _core.set_testing(bool(whole_number("SEAMJIT_TESTING")))
+_core.skip_passes(os.environ.get("SEAMJIT_SKIP_PASSES", "").replace(",", " ").split())
 NUM_THREADS = whole_number("SEAMJIT_NUM_THREADS")
 if NUM_THREADS is not None:
     _core.set_num_threads(NUM_THREADS)

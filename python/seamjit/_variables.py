@@ -7,10 +7,11 @@ MAX_THREADS = 1024
 _RANGES = {
     "SEAMJIT_DISABLE": (0, 1),
     "SEAMJIT_NUM_THREADS": (1, MAX_THREADS),
+    "SEAMJIT_PERF_MAP": (0, 1),
     "SEAMJIT_TESTING": (0, 1),
     "SEAMJIT_WARMUP": (0, 10**12),
 }
-NAMES = ("SEAMJIT_CACHE_DIR", *_RANGES)
+NAMES = ("SEAMJIT_CACHE_DIR", "SEAMJIT_SKIP_PASSES", *_RANGES)
 
 
 def whole_number(name: str) -> int | None:

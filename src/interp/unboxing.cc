@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "interp/instances.h"
 #include "interp/layout/container_layout.h"
 #include "interp/layout/long_digits.h"
 #include "interp/layout/memory_header.h"
@@ -293,7 +294,7 @@ bool IsDisposable(PyObject* object) {
   }
   if (PyArray_CheckExact(object)) {
     PyObject* base = PyArray_BASE(AsArray(object));
-    return base != nullptr && Py_REFCNT(base) > 1 && !HasWeakReferences(AsArray(object));
+    return base != nullptr && Py_REFCNT(base) > 1 && !IsWeaklyReferenced(object);
   }
   if (const auto record = RecordsHeader(object))
     return InternRecordDtype(record->dtype) != nullptr && Py_REFCNT(record->base) > 1;

@@ -29,6 +29,7 @@
 #include "ir/passes/thin_safepoints.h"
 #include "ir/passes/thread_loops.h"
 #include "ir/passes/unroll_loops.h"
+#include "ir/skipped_passes.h"
 #include "ir/verifier.h"
 
 namespace seamjit::ir {
@@ -38,10 +39,13 @@ struct Pass {
   std::string_view name;
   Level level;
   std::variant<void (*)(Graph&), void (*)(Graph&, Evaluator&)> run;
+  bool is_required = false;  // The others only make code faster.
 };
 
+constexpr bool kRequired = true;
+
 constexpr auto kPipeline = std::to_array<Pass>({
-    {"interpret-to-execute", Level::kGeneric, InterpretToExecute},
+    {"interpret-to-execute", Level::kGeneric, InterpretToExecute, kRequired},
     {"fold", Level::kGeneric, Fold},
     {"switch-dispatch", Level::kGeneric, DispatchLadders},
     // After switch-dispatch: a release between two tests would end a ladder.
@@ -67,11 +71,11 @@ constexpr auto kPipeline = std::to_array<Pass>({
     // Again: checks from different arms and loops have met in the preheaders.
     {"share-values", Level::kSpecialised, ShareValues},
     // The passes that follow change edges and writers.
-    {"unpin-effects", Level::kSpecialised, UnpinEffects},
+    {"unpin-effects", Level::kSpecialised, UnpinEffects, kRequired},
     // After sharing and hoisting, to which a power is still one op.
     {"estimate-distances", Level::kSpecialised, EstimateDistances},
     {"expand-powers", Level::kSpecialised, ExpandPowers},
-    {"expand-modulos", Level::kSpecialised, ExpandModulos},
+    {"expand-modulos", Level::kSpecialised, ExpandModulos, kRequired},
     {"carry-stores", Level::kSpecialised, CarryStores},
     {"sink-guards", Level::kSpecialised, SinkGuards},
     {"reduce-divisions", Level::kSpecialised, ReduceDivisions},
@@ -86,7 +90,7 @@ constexpr auto kPipeline = std::to_array<Pass>({
     // After hoisting, which needs the loop.entry markers.
     {"remove-dead", Level::kSpecialised, RemoveDead},
     // Late: it depends on the final lifetimes.
-    {"insert-releases", Level::kSpecialised, InsertReleases},
+    {"insert-releases", Level::kSpecialised, InsertReleases, kRequired},
     // Last: counting references needs the GIL too.
     {"hold-gil", Level::kSpecialised, HoldGil},
 });
@@ -102,6 +106,7 @@ void Check(const Graph& graph, std::string_view when, std::string_view pass) {
 // A pass trusts its input, so the first one's is verified too.
 void Run(const Pass& pass, bool is_first, Graph& graph, const PassContext& context) {
   if (context.verify && is_first) Check(graph, "before", pass.name);
+  if (IsSkipped(pass.name)) return;
   if (const auto* run = std::get_if<0>(&pass.run)) {
     (*run)(graph);
   } else {
@@ -136,6 +141,16 @@ void RunPassesAfter(std::string_view name, Graph& graph, const PassContext& cont
   for (const auto* pass = last_done + 1; pass < kPipeline.end(); ++pass) {
     Run(*pass, pass == last_done + 1, graph, context);
   }
+}
+
+std::vector<std::string> OptionalPassNames() {
+  std::vector<std::string> names;
+  for (const Pass& pass : kPipeline) {
+    if (!pass.is_required && std::ranges::count(names, pass.name) == 0)
+      names.emplace_back(pass.name);
+  }
+  names.emplace_back(kVectorise);
+  return names;
 }
 
 std::vector<std::string> PassNames(Level level) {

@@ -69,7 +69,9 @@ def run_campaign(seeds, *, seconds, jobs=1, max_failures=10, shrinking=False, **
 
 
 def _report(worker, program, failure, shrinking):
-    if shrinking:
+    if worker.run(program).failure is None:
+        failure += "\n(it passes in a fresh process)"
+    elif shrinking:
         program = shrink(program, lambda candidate: worker.run(candidate).failure)
-        failure = worker.run(program).failure or f"{failure}\n(it passes in a fresh process)"
+        failure = f"{worker.run(program).failure}\nbefore shrinking: {failure}"
     return f"=== seed {program.seed}, warm-up {program.warmup}\n{program.functions}\n{failure}\n"

@@ -490,7 +490,7 @@ class FunctionWriter {
 
 LlvmModule EmitLlvm(std::span<const ir::Graph> graphs) {
   ModuleParts module;
-  std::string text;
+  std::string text = Concat("; ", graphs[0].name, "\n");
   for (size_t number = 0; number < graphs.size(); ++number) {
     text += FunctionWriter(graphs[number], number, module).Write();
   }

@@ -180,6 +180,11 @@ void ResolveCalls(const Llvm& llvm, std::string_view text, std::span<const Symbo
   }
 }
 
+// A region's text starts with a comment that names its function.
+std::string TitleOf(const std::string& text) {
+  return text.starts_with("; ") ? text.substr(2, text.find('\n') - 2) : "array loop";
+}
+
 py::object ObjectCode(const Llvm& llvm, const std::string& text, bool uses_cache,
                       MachineCode::Passes passes) {
   const py::object key =
@@ -212,6 +217,7 @@ MachineCode::MachineCode(const std::string& llvm_text, std::span<const Symbol> s
   engine_.attr("finalize_object")();
   const py::object address = engine_.attr("get_function_address")(kEntrySymbol);
   entry_ = reinterpret_cast<NativeFunction>(PyLong_AsVoidPtr(address.ptr()));
+  py::module_::import("seamjit._perf_map").attr("note")(address, object_code, TitleOf(llvm_text));
 }
 
 bool MachineCode::MayBeOptimised(const std::string& llvm_text) {

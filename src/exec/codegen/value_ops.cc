@@ -7,7 +7,7 @@
 #include "exec/codegen/abi.h"
 #include "exec/codegen/heap_text.h"
 #include "exec/codegen/llvm_syntax.h"
-#include "exec/fusion/vector_math.h"
+#include "exec/codegen/vector_library.h"
 
 namespace seamjit::exec {
 namespace {
@@ -248,7 +248,7 @@ std::string ValueOps::Call(const ir::Op& op, std::string_view name, std::string_
 }
 
 std::string ValueOps::CallMath(const ir::Op& op) {
-  const auto form = fusion::VectorFormOf(op.text);
+  const auto form = VectorFormOf(op.text);
   // Only under its other name may a function be replaced.
   if (!form || form->scalar != op.text) return Call(op, op.text, kMathAttributes);
   const std::string vector = Concat("<", form->lanes, " x ", LlvmType(op.type), ">");

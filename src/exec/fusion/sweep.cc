@@ -8,6 +8,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "exec/fusion/inner_loops.h"
 #include "exec/fusion/kernel_text.h"
 #include "exec/fusion/vector_math.h"
 #include "exec/kernels/array_kernels.h"
@@ -33,8 +34,10 @@ std::shared_ptr<MachineCode> CompileKernel(const std::string& text, bool uses_ca
     if (auto code = found->second.lock()) return code;
   }
   const Stopwatch watch(CompilerAccount);
-  auto code = std::make_shared<MachineCode>(text, VectorMathSymbols(), uses_cache,
-                                            MachineCode::Passes::kRegistersOnly);
+  std::vector<Symbol> symbols = {InnerLoopSymbol()};
+  std::ranges::copy(VectorMathSymbols(), std::back_inserter(symbols));
+  auto code =
+      std::make_shared<MachineCode>(text, symbols, uses_cache, MachineCode::Passes::kRegistersOnly);
   std::erase_if(known, [](const auto& entry) { return entry.second.expired(); });
   known[text] = code;
   return code;

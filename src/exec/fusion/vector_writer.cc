@@ -9,14 +9,6 @@ namespace seamjit::exec::fusion {
 
 using interp::In;
 
-int RegisterBytes() {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512dq")) return 64;
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return 32;
-#endif
-  return 16;
-}
-
 void VectorWriter::Enter(const std::string& label) { JumpAndResume(label, label); }
 
 void VectorWriter::JumpAndResume(const std::string& target, const std::string& resume) {

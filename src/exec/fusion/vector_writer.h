@@ -5,6 +5,7 @@
 #include <string>
 
 #include "exec/codegen/llvm_syntax.h"
+#include "exec/codegen/vector_library.h"
 #include "interp/kinds.h"
 
 namespace seamjit::exec::fusion {
@@ -15,9 +16,6 @@ struct Vector {
   std::string name;
   Kind dtype = interp::kNpBool;  // A bool is one bit in a register.
 };
-
-// The widest vector register that is worth using, in bytes.
-int RegisterBytes();
 
 class VectorWriter {
  public:

@@ -1,43 +1,9 @@
 #include "exec/specialize/builder.h"
 
 #include <bit>
+#include "ir/integer_result.h"
 
 namespace seamjit::exec::specialize {
-namespace {
-
-std::optional<int64_t> Evaluate(Opcode code, int64_t a, int64_t b) {
-  int64_t result = 0;
-  switch (code) {
-    case Opcode::kIntAddExact:
-      return __builtin_add_overflow(a, b, &result) ? std::nullopt : std::optional(result);
-    case Opcode::kIntSubExact:
-      return __builtin_sub_overflow(a, b, &result) ? std::nullopt : std::optional(result);
-    case Opcode::kIntMulExact:
-      return __builtin_mul_overflow(a, b, &result) ? std::nullopt : std::optional(result);
-    case Opcode::kIntDiv:
-      return b > 0 ? std::optional(a / b) : std::nullopt;
-    case Opcode::kIntEq:
-      return a == b;
-    case Opcode::kIntNe:
-      return a != b;
-    case Opcode::kIntLt:
-      return a < b;
-    case Opcode::kIntLe:
-      return a <= b;
-    case Opcode::kUintLt:
-      return static_cast<uint64_t>(a) < static_cast<uint64_t>(b);
-    case Opcode::kIntAnd:
-      return a & b;
-    case Opcode::kIntOr:
-      return a | b;
-    case Opcode::kIntXor:
-      return a ^ b;
-    default:
-      return std::nullopt;
-  }
-}
-
-}  // namespace
 
 Builder::Builder() {
   graph.AddBlock();
@@ -139,7 +105,7 @@ Id Builder::Float(double value, Type type) {
 Id Builder::Arithmetic(Opcode code, Id a, Id b) {
   const auto left = KnownInt(a);
   const auto right = KnownInt(b);
-  if (const auto result = left && right ? Evaluate(code, *left, *right) : std::nullopt) {
+  if (const auto result = left && right ? ir::IntegerResult(code, *left, *right) : std::nullopt) {
     return Int(*result, ir::ResultType(code, {TypeOf(a), TypeOf(b)}, Type::kVoid));
   }
   const bool is_and = code == Opcode::kIntAnd;

@@ -5,6 +5,7 @@
 
 #include "interp/harmless/exact_types.h"
 #include "interp/harmless/harmless.h"
+#include "interp/instances.h"
 
 namespace seamjit::interp::harmless {
 namespace {
@@ -12,17 +13,9 @@ namespace {
 constexpr auto kArrayProperties =
     std::to_array<std::string_view>({"shape", "size", "ndim", "dtype", "T"});
 
-// An entry of __slots__. The fields of C types may be audited.
-bool IsSlot(PyObject* descriptor) {
-  return Py_IS_TYPE(descriptor, &PyMemberDescr_Type) &&
-         PyType_HasFeature(PyDescr_TYPE(descriptor), Py_TPFLAGS_HEAPTYPE) &&
-         !PyType_HasFeature(PyDescr_TYPE(descriptor), Py_TPFLAGS_IMMUTABLETYPE);
-}
-
-// `on_type` is what the owner's type has under the name, or null.
-bool IsData(PyObject* on_type) {
-  if (on_type == nullptr || IsSlot(on_type)) return true;
-  return Py_TYPE(on_type)->tp_descr_get == nullptr && Py_TYPE(on_type)->tp_descr_set == nullptr;
+// `on_type` is what `type` has under the name, or null.
+bool IsData(PyTypeObject* type, PyObject* on_type) {
+  return IsPlainData(on_type) || SlotOffset(type, on_type) != 0;
 }
 
 bool IsArrayProperty(PyObject* owner, PyObject* on_type) {
@@ -40,14 +33,14 @@ PyObject* GetAttribute(PyObject* owner, PyObject* name) {
     return Py_XNewRef(PyDict_GetItemWithError(PyModule_GetDict(owner), name));
   }
   if (type->tp_getattro != PyObject_GenericGetAttr) return nullptr;
-  const bool is_safe = IsData(on_type) || PyFunction_Check(on_type) ||
+  const bool is_safe = IsData(type, on_type) || PyFunction_Check(on_type) ||
                        Py_IS_TYPE(on_type, &PyMethodDescr_Type) || IsArrayProperty(owner, on_type);
   return is_safe ? PyObject_GenericGetAttr(owner, name) : nullptr;
 }
 
 PyObject* SetAttribute(PyObject* owner, PyObject* name, PyObject* value) {
   PyTypeObject* type = Py_TYPE(owner);
-  if (type->tp_setattro != PyObject_GenericSetAttr || !IsData(_PyType_Lookup(type, name))) {
+  if (type->tp_setattro != PyObject_GenericSetAttr || !IsData(type, _PyType_Lookup(type, name))) {
     return nullptr;
   }
   PyObject* old = PyObject_GenericGetAttr(owner, name);

@@ -97,10 +97,6 @@ inline const void* ClassVersionAddress(const PyTypeObject* type) {
   return type->tp_version_tag != 0 ? &type->tp_version_tag : nullptr;
 }
 
-inline bool HasWeakReferences(PyArrayObject* array) {
-  return reinterpret_cast<PyArrayObject_fields*>(array)->weakreflist != nullptr;
-}
-
 // Whether the array owns its memory, in NumPy's usual way, and only the caller knows of it.
 inline bool IsUnobservedOwner(PyArrayObject* array) {
   const auto& fields = *reinterpret_cast<PyArrayObject_fields*>(array);

@@ -7,6 +7,7 @@
 #include "ir/analysis/cfg.h"
 #include "ir/analysis/dominators.h"
 #include "ir/cases.h"
+#include "ir/integer_result.h"
 #include "ir/rewrite.h"
 
 namespace seamjit::ir {
@@ -108,34 +109,6 @@ ValueId Identity(const Graph& graph, const Op& op) {
       return Unconverted(graph, op);
     default:
       return kNone;
-  }
-}
-
-// What unrolling makes of an index. Nothing if it overflows.
-std::optional<int64_t> IntegerResult(Opcode code, int64_t a, int64_t b) {
-  int64_t result = 0;
-  switch (code) {
-    case Opcode::kIntAddChecked:
-    case Opcode::kIntAddExact:
-      return __builtin_add_overflow(a, b, &result) ? std::nullopt : std::optional(result);
-    case Opcode::kIntSubChecked:
-    case Opcode::kIntSubExact:
-      return __builtin_sub_overflow(a, b, &result) ? std::nullopt : std::optional(result);
-    case Opcode::kIntMulChecked:
-    case Opcode::kIntMulExact:
-      return __builtin_mul_overflow(a, b, &result) ? std::nullopt : std::optional(result);
-    case Opcode::kIntEq:
-      return a == b;
-    case Opcode::kIntNe:
-      return a != b;
-    case Opcode::kIntLt:
-      return a < b;
-    case Opcode::kIntLe:
-      return a <= b;
-    case Opcode::kUintLt:
-      return static_cast<uint64_t>(a) < static_cast<uint64_t>(b);
-    default:
-      return std::nullopt;
   }
 }
 

@@ -2,12 +2,10 @@
 #include "exec/codegen/lanes/lane_costs.h"
 
 #include "exec/codegen/abi.h"
-#include "exec/fusion/vector_math.h"
+#include "exec/codegen/vector_library.h"
 
 #include <algorithm>
 #include <utility>
-
-#include "exec/fusion/vector_writer.h"
 
 namespace seamjit::exec {
 namespace {
@@ -150,7 +148,7 @@ bool DefeatsLlvm(const LanePlan& plan) {
 }
 
 int LanesOfVectorForm(const ir::Op& call) {
-  const auto form = fusion::VectorFormOf(call.text);
+  const auto form = VectorFormOf(call.text);
   return form && form->scalar == call.text ? form->lanes : 0;
 }
 
@@ -235,7 +233,7 @@ int BestLaneCount(const LanePlan& plan) {
   // LLVM unrolls a loop that is known to be short.
   const int64_t bound = plan.loop.body.IntegerOf(plan.loop.bound).value_or(INT64_MAX);
   if (!DefeatsLlvm(plan) || static_cast<double>(bound) < kUsualTrips) return 1;
-  const int lanes = fusion::RegisterBytes() / 8;
+  const int lanes = RegisterBytes() / 8;
   const auto has = [&](Type type) {
     return std::ranges::count(plan.loop.body.ops, type, &ir::Op::type) != 0;
   };
@@ -267,7 +265,7 @@ bool OutdoesInnerPlan(const LanePlan& outer, const LanePlan& inner) {
 
 int TailLaneCount(const LanePlan& plan) {
   const bool is_wide =
-      !plan.loop.inner.empty() && plan.lanes >= kJammedRegisters * (fusion::RegisterBytes() / 8);
+      !plan.loop.inner.empty() && plan.lanes >= kJammedRegisters * (RegisterBytes() / 8);
   return is_wide ? plan.lanes / kJammedRegisters : 0;
 }
 

@@ -10,6 +10,7 @@
 #include "exec/codegen/value_ops.h"
 #include "exec/settings.h"
 #include "ir/loops/held_cells.h"
+#include "ir/skipped_passes.h"
 
 namespace seamjit::exec {
 namespace {
@@ -431,7 +432,7 @@ Opcode WrappingForm(Opcode code) {
 
 std::optional<LanePlan> PlanLanes(const ir::Graph& graph, const ir::Cfg& cfg,
                                   const std::vector<ir::BlockId>& home, int loop) {
-  if (settings.checks_until_exit >= 0) return std::nullopt;
+  if (settings.checks_until_exit >= 0 || ir::IsSkipped(ir::kVectorise)) return std::nullopt;
   std::optional<LanePlan> plan = PlanWhole(graph, cfg, home, loop);
   for (int inner = loop + 1; plan && inner < std::ssize(cfg.loops); ++inner) {
     if (plan->interchanges || settings.always_vectorises) break;

@@ -1,20 +1,11 @@
-// Calls of known functions: the table of their native forms, and Python's own builtins.
+// The native forms of Python's builtins on numbers and arrays, of NumPy's scalar types and of
+// clocks.
 #pragma once
 
 #include "exec/specialize/calls/arguments.h"
 
 namespace seamjit::exec::specialize {
 
-// `name` is a key of the table.
-bool HasLowering(std::string_view name);
-std::vector<std::string> LoweringNames();
-// For the table: a native form that takes no keywords.
-Lowering Positional(size_t least, size_t most, std::function<Ref(Tracer&, const Refs&)> lower);
-
-// The current op is a call. Null where CPython must make it.
-Ref CallBuiltin(Tracer& t, const std::vector<std::string>& keywords);
-
-// Calls a C function that only computes a number from numbers. It needs no frame, and is no effect.
-Ref CallPure(Tracer& t, const Arguments& arguments);
+void AddBuiltins(LoweringTable& table);
 
 }  // namespace seamjit::exec::specialize

@@ -1,7 +1,7 @@
 #include "exec/specialize/calls/unpacking_calls.h"
 
-#include "exec/specialize/calls/builtins.h"
 #include "exec/specialize/calls/calls.h"
+#include "exec/specialize/calls/lowering_table.h"
 #include "exec/specialize/lower.h"
 #include "exec/specialize/objects/objects.h"
 #include "exec/specialize/objects/sequences.h"

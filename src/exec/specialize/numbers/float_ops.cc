@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "exec/codegen/machine_code.h"
-#include "exec/fusion/vector_math.h"
+#include "exec/codegen/vector_library.h"
 #include "exec/specialize/assumptions.h"
 #include "interp/error_state.h"
 #include "ir/passes/expand_powers.h"
@@ -38,13 +38,13 @@ bool ChecksEachOp(Tracer& t) { return t.frame().unit->sees_non_finite; }
 bool AllowsInexact(Tracer& t) { return t.frame().unit->program.fastmath; }
 
 Id InexactMath(Tracer& t, const std::string& name, Ids operands) {
-  if (std::ranges::count(t.spec.symbols, fusion::VectorMathSymbols().back().name, &Symbol::name) ==
-      0) {
-    std::ranges::copy(fusion::VectorMathSymbols(), std::back_inserter(t.spec.symbols));
+  const std::span<const Symbol> library = VectorMathSymbols();
+  if (!library.empty() && std::ranges::count(t.spec.symbols, library[0].name, &Symbol::name) == 0) {
+    std::ranges::copy(library, std::back_inserter(t.spec.symbols));
   }
   const Type type = t.TypeOf(operands[0]);
   const std::string exact = type == Type::kF32 ? name + "f" : name;
-  const auto form = fusion::VectorFormOf(exact);
+  const auto form = VectorFormOf(exact);
   return t.Emit(Opcode::kCallMath, std::move(operands), type, 0, form ? form->scalar : exact);
 }
 

@@ -3,7 +3,7 @@
 #include <limits>
 #include <numbers>
 
-#include "exec/specialize/calls/builtins.h"
+#include "exec/specialize/calls/lowering_table.h"
 #include "exec/specialize/numbers/float_ops.h"
 #include "exec/specialize/numbers/scalars.h"
 

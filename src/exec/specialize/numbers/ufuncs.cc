@@ -1,6 +1,6 @@
 #include "exec/specialize/numbers/ufuncs.h"
 
-#include "exec/fusion/vector_math.h"
+#include "exec/codegen/vector_library.h"
 
 #include "exec/fusion/inner_loops.h"
 #include "exec/runtime/special_errors.h"
@@ -44,7 +44,7 @@ Ref InlineOnFloats(Tracer& t, const std::string& name, const Refs& operands,
     if (!AllowsInexact(t)) ExpectFinite(t, result, x, x, {x});
     return MakeScalar(t, dtype, result);
   }
-  if (const char* function = AllowsInexact(t) ? fusion::LibmNameOf(name) : nullptr) {
+  if (const char* function = AllowsInexact(t) ? LibmNameOf(name) : nullptr) {
     return MakeScalar(t, dtype,
                       InexactMath(t, function, operands.size() == 1 ? Ids{x} : Ids{x, y}));
   }

@@ -1,7 +1,7 @@
 #include "exec/specialize/objects/buffer_ops.h"
 
 #include "exec/runtime/buffers.h"
-#include "exec/specialize/calls/builtins.h"
+#include "exec/specialize/calls/lowering_table.h"
 #include "exec/specialize/numbers/scalars.h"
 #include "exec/specialize/objects/list_ops.h"
 #include "exec/specialize/objects/objects.h"

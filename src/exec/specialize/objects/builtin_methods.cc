@@ -1,7 +1,7 @@
 #include "exec/specialize/objects/builtin_methods.h"
 
 #include "exec/specialize/assumptions.h"
-#include "exec/specialize/calls/builtins.h"
+#include "exec/specialize/calls/lowering_table.h"
 #include "exec/specialize/objects/objects.h"
 
 namespace seamjit::exec::specialize {

@@ -4,7 +4,7 @@
 
 #include "exec/runtime/deques.h"
 #include "exec/runtime/lists.h"
-#include "exec/specialize/calls/builtins.h"
+#include "exec/specialize/calls/lowering_table.h"
 #include "exec/specialize/numbers/scalars.h"
 #include "exec/specialize/objects/buffer_ops.h"
 #include "exec/specialize/objects/objects.h"

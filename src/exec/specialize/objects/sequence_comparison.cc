@@ -6,7 +6,7 @@
 #include "exec/runtime/lists.h"
 #include "exec/runtime/sequence_scans.h"
 #include "exec/specialize/arrays/pending.h"
-#include "exec/specialize/calls/builtins.h"
+#include "exec/specialize/calls/lowering_table.h"
 #include "exec/specialize/lower.h"
 #include "exec/specialize/merge.h"
 #include "exec/specialize/numbers/scalar_ops.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "exec/runtime/strings.h"
-#include "exec/specialize/calls/builtins.h"
+#include "exec/specialize/calls/lowering_table.h"
 #include "exec/specialize/numbers/scalar_ops.h"
 #include "exec/specialize/numbers/scalars.h"
 #include "exec/specialize/objects/classes.h"

@@ -6,7 +6,7 @@
 
 #include "exec/runtime/tables.h"
 #include "exec/specialize/assumptions.h"
-#include "exec/specialize/calls/builtins.h"
+#include "exec/specialize/calls/lowering_table.h"
 #include "exec/specialize/lower.h"
 #include "exec/specialize/merge.h"
 #include "exec/specialize/objects/classes.h"
