@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20...4.0)
 project(seamjit LANGUAGES CXX)
 
 option(SEAMJIT_TESTS "Build the C++ tests, which need doctest" OFF)
+set(SEAMJIT_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
 
 
 set(CMAKE_CXX_STANDARD 20)
@@ -29,6 +30,9 @@ find_python_headers(eigen_headers eigency eigen)
 # Contraction into FMA would round differently from CPython.
 add_compile_options(-Wall -Wextra -ffp-contract=off -fno-semantic-interposition)
 include_directories(src include)
+if(SEAMJIT_SANITIZE)
+  include(cmake/sanitizers.cmake)
+endif()
 
 file(GLOB_RECURSE ir_sources CONFIGURE_DEPENDS src/ir/*.cc)
 add_library(seamjit_ir OBJECT ${ir_sources})

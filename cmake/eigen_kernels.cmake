@@ -7,7 +7,7 @@ function(add_eigen_kernels instruction_set)
   add_library(${target} MODULE ${eigen_sources})
   set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON)
   # GCC 12 warns falsely inside its own AVX-512 intrinsics, and of packets as template arguments.
-  target_compile_options(${target} PRIVATE ${ARGN} -O2
+  target_compile_options(${target} PRIVATE ${ARGN} $<$<NOT:$<CONFIG:Sanitized>>:-O2>
     $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized -Wno-ignored-attributes>)
   target_compile_definitions(${target} PRIVATE EIGEN_NO_DEBUG EIGEN_DONT_PARALLELIZE)
   target_link_libraries(${target} PRIVATE eigen_headers)

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <array>
+#include <climits>
 #include <string>
 #include <vector>
 
@@ -22,10 +24,20 @@ std::vector<std::string> SupportedInstructionSets() {
   return sets;
 }
 
+// Of this library, whatever the working folder is by now. $ORIGIN would not do: in a program with a
+// sanitizer, it is the sanitizer that calls dlopen.
+std::string OwnFolder() {
+  Dl_info symbol;
+  void* library = nullptr;
+  std::array<char, PATH_MAX> folder{};
+  dladdr1(reinterpret_cast<void*>(&OwnFolder), &symbol, &library, RTLD_DL_LINKMAP);
+  dlinfo(library, RTLD_DI_ORIGIN, folder.data());
+  return folder.data();
+}
+
 const EigenTable* Load() {
   for (const std::string& set : SupportedInstructionSets()) {
-    // The loader expands $ORIGIN to this library's folder, whatever the working folder is by now.
-    const std::string path = "$ORIGIN/libseamjit_eigen_" + set + ".so";
+    const std::string path = OwnFolder() + "/libseamjit_eigen_" + set + ".so";
     if (void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
       return static_cast<const EigenTable*>(dlsym(library, kEigenTableSymbol));
     }
