@@ -1,5 +1,6 @@
 """Native callbacks for SciPy."""
 
+import ctypes
 import sys
 from collections.abc import Callable
 from typing import Any, Literal
@@ -8,6 +9,12 @@ from seamjit import _core
 from seamjit._decorator import jit
 from seamjit._extras import require
 from seamjit._function import JitFunction
+
+
+class _UserData(ctypes.c_void_p):
+    """Unlike a capsule, it shows the garbage collector what it keeps alive."""
+
+    owner: object
 
 
 def low_level_callable(
@@ -21,8 +28,12 @@ def low_level_callable(
     if not isinstance(jitted, JitFunction):  # A bound method.
         jitted = jit(lambda *arguments: function(*arguments))
     if caller == "quad":
-        return scipy.LowLevelCallable(*_core.new_integrand(jitted, _carrier_of))
-    return scipy.LowLevelCallable(*_core.new_window_filter(jitted))
+        callback, address, owner = _core.new_integrand(jitted, _carrier_of)
+    else:
+        callback, address, owner = _core.new_window_filter(jitted)
+    user_data = _UserData(address)
+    user_data.owner = owner
+    return scipy.LowLevelCallable(callback, user_data)
 
 
 def _carrier_of(error: BaseException) -> type[BaseException]:

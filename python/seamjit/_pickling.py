@@ -1,6 +1,7 @@
 """Pickles a jitted function as its original would be: by name, or by value under cloudpickle."""
 
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 from seamjit import _sources
@@ -50,8 +51,8 @@ def rebuild(
     excerpts: list[_sources.Excerpt],
     key: bytes | None,
 ) -> JitFunction[..., Any]:
-    _sources.receive(excerpts)
     function = jit(original, **options)
+    _sources.receive(excerpts, original if isinstance(original, FunctionType) else function)
     if key is None:
         return function
     if len(_reused) >= _MAX_REUSED:

@@ -16,7 +16,8 @@ from seamjit import _core
 # A function's name and first line, and the text of a module that defines it there.
 Excerpt = tuple[str, int, str]
 
-_received: dict[tuple[str, int], dict[str, None]] = {}
+# By the id of the function that they came with, for as long as it lives.
+_received: dict[int, list[Excerpt]] = {}
 _excerpts: weakref.WeakKeyDictionary[CodeType, str] = weakref.WeakKeyDictionary()
 
 
@@ -27,7 +28,10 @@ def candidates(code: CodeType) -> Iterator[list[str]]:
 
 
 def _texts(code: CodeType) -> Iterator[str]:
-    yield from reversed(list(_received.get((code.co_name, code.co_firstlineno), ())))
+    for excerpts in reversed(list(_received.values())):
+        for name, line, text in excerpts:
+            if name == code.co_name and line == code.co_firstlineno:
+                yield text
     if not code.co_filename.startswith("<"):
         return
     # Later releases of Python file interactive input by code, not by name.
@@ -78,6 +82,7 @@ def _statement_at(line: int, lines: list[str]) -> str:
     return kept
 
 
-def receive(excerpts: list[Excerpt]) -> None:
-    for name, line, text in excerpts:
-        _received.setdefault((name, line), {})[text] = None
+def receive(excerpts: list[Excerpt], function: object) -> None:
+    if excerpts:
+        _received[id(function)] = excerpts
+        weakref.finalize(function, _received.pop, id(function), None).atexit = False

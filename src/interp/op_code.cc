@@ -134,11 +134,13 @@ Shape ShapeOf(const ir::Op& op, py::handle original) {
 
 // The code of the innermost function in `source`.
 py::object Template(const std::string& source) {
+  constexpr size_t kMaxTemplates = 256;  // Calls with other keywords have other sources.
   // Never destroyed: at exit, the interpreter may be gone first.
   static auto& templates = *new std::unordered_map<std::string, py::object>();
   if (const auto found = templates.find(source); found != templates.end()) return found->second;
   py::object code = Compile(py::str(source), 0);
   while (!NestedCode(code).empty()) code = NestedCode(code).front();
+  if (templates.size() >= kMaxTemplates) templates.clear();
   return templates.emplace(source, code).first->second;
 }
 

@@ -31,6 +31,9 @@ def main():
     parser.add_argument(
         "--force-exits", action="store_true", help="also make each check of one call fail in turn"
     )
+    parser.add_argument(
+        "--count-references", action="store_true", help="also repeat the calls, to find leaks"
+    )
     parser.add_argument("--family", choices=["numbers", "objects", "both"], default="both")
     parser.add_argument("--quick", action="store_true", help="skip LLVM's optimiser")
     parser.add_argument("--vectorise", action="store_true", help="whatever it costs")
@@ -40,6 +43,7 @@ def main():
         "family": args.family,
         "max_compilations": args.max_compilations,
         "forces_exits": args.force_exits,
+        "counts_references": args.count_references,
         "forces_threads": args.force_threads,
         "optimises": not args.quick,
         "always_vectorises": args.vectorise,

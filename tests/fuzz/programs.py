@@ -53,6 +53,7 @@ class Program:
     functions: str
     max_compilations: int | None = None
     forces_exits: bool = False
+    counts_references: bool = False
     optimises: bool = True
     always_vectorises: bool = False
     forces_threads: bool = False

@@ -1,5 +1,6 @@
 """Runs one program plainly and jitted, in a worker process that may crash or hang."""
 
+import collections
 import contextlib
 import dataclasses
 import itertools
@@ -11,10 +12,12 @@ import seamjit
 from seamjit import _core
 from seamjit.testing._compare import difference
 from seamjit.testing._observation import observe
+from tests.fuzz import cast
 from tests.fuzz.programs import calls
 from tests.fuzz.scenes import first_difference, play
 from tests.support.checks import NEVER, max_compilations, setting, warmup
 from tests.support.forcing import force_each_exit, forcible_checks
+from tests.support.references import drift
 from tests.support.sources import compile_source, run_module
 
 TIME_LIMIT = 30
@@ -60,6 +63,8 @@ def run(program):
             forced = force_each_exit(lambda: compare(arguments[0]))
             for check, found in itertools.islice(forced, MAX_FORCED_EXITS):
                 yield found and f"with check {check} forced to fail, {found}"
+        if program.counts_references:
+            yield _imbalance(program, arguments, plain, compiled, jitted)
 
     checks = forcible_checks() if program.forces_exits else contextlib.nullcontext()
     optimiser = setting(_core.set_optimises, program.optimises)
@@ -70,6 +75,33 @@ def run(program):
     verdict.entered_machine_code = jitted.stats().native_entries > 0
     linecache.cache.pop(code.co_filename, None)
     return verdict
+
+
+def _imbalance(program, arguments, plain, compiled, jitted):
+    """How reference counts drift over repeated calls, if not as they do in plain Python."""
+
+    def drift_of(function, module):
+        def call(args):
+            if program.has_objects:
+                play(function, module["arguments"], *args)
+            else:
+                observe(function, *args)
+                module["log"].clear()
+
+        def take_every_path():
+            for args in arguments:
+                call(args)
+            if program.forces_exits:
+                forced = force_each_exit(lambda: call(arguments[0]))
+                collections.deque(itertools.islice(forced, MAX_FORCED_EXITS), maxlen=0)
+
+        return drift(take_every_path, [module, vars(cast), arguments, function])
+
+    with warmup(program.warmup), max_compilations(0):
+        got = drift_of(jitted, compiled)
+    want = got and drift_of(plain["f"], plain)
+    # Each module has objects of its own, so only the steps can be compared.
+    return sorted(got.values()) != sorted(want.values()) and f"drift: {got}, expected {want}"
 
 
 def _state(module):

@@ -50,6 +50,7 @@ struct Llvm {
   py::object features;
   py::object machine;  // For compiling. Each engine owns another.
   py::object quick_machine;
+  py::object pass_builder;  // One for all modules, since llvmlite never frees a part of each.
   py::object cache;
   py::object identity;  // All but the text that decides what code comes out.
 
@@ -63,6 +64,16 @@ struct Llvm {
 template <typename Function>
 void AddSymbol(const py::object& binding, const std::string& name, Function* address) {
   binding.attr("add_symbol")(name, reinterpret_cast<uintptr_t>(address));
+}
+
+py::object NewPassBuilder(const py::object& binding, const py::object& machine) {
+  const py::object options =
+      binding.attr("create_pipeline_tuning_options")("speed_level"_a = kSpeedLevel);
+  options.attr("loop_vectorization") = true;
+  options.attr("loop_unrolling") = true;
+  // It would pack the values that exits store, and hold them packed inside the loop.
+  options.attr("slp_vectorization") = false;
+  return binding.attr("create_pass_builder")(machine, options);
 }
 
 // A child forked in the middle of another thread's call into LLVM would inherit a held lock.
@@ -85,6 +96,7 @@ Llvm NewLlvm() {
   llvm.features = binding.attr("get_host_cpu_features")().attr("flatten")();
   llvm.machine = llvm.NewMachine();
   llvm.quick_machine = llvm.NewMachine(0);
+  llvm.pass_builder = NewPassBuilder(binding, llvm.machine);
   llvm.cache = py::module_::import("seamjit._cache");
   llvm.identity = py::make_tuple(
       SEAMJIT_VERSION, py::module_::import("llvmlite").attr("__version__"),
@@ -120,13 +132,7 @@ void Optimise(const Llvm& llvm, const py::object& module, MachineCode::Passes wa
   module.attr("data_layout") = py::str(llvm.machine.attr("target_data"));
   module.attr("verify")();
   if (wanted == MachineCode::Passes::kNone) return;
-  const py::object options =
-      llvm.binding.attr("create_pipeline_tuning_options")("speed_level"_a = kSpeedLevel);
-  options.attr("loop_vectorization") = true;
-  options.attr("loop_unrolling") = true;
-  // It would pack the values that exits store, and hold them packed inside the loop.
-  options.attr("slp_vectorization") = false;
-  const py::object builder = llvm.binding.attr("create_pass_builder")(llvm.machine, options);
+  const py::object& builder = llvm.pass_builder;
   const bool wants_all = wanted == MachineCode::Passes::kAll;
   const py::object passes = wants_all ? builder.attr("getModulePassManager")()
                                       : llvm.binding.attr("create_new_module_pass_manager")();

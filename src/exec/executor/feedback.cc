@@ -61,6 +61,7 @@ const SeenOperand& Feedback::Operand(size_t index) const {
 }
 
 int Feedback::Traverse(visitproc visit, void* arg) const {
+  Py_VISIT(method_receiver_.ptr());
   for (const SeenOperand& operand : operands_) {
     for (const py::object& constant : operand.constants) Py_VISIT(constant.ptr());
     for (const py::object& type : operand.types) Py_VISIT(type.ptr());

@@ -175,6 +175,16 @@ void DirectFunction::CallBoxed(DirectCall& call, const py::tuple& arguments) {
   ++entry_.slow_calls;
 }
 
+int DirectFunction::Traverse(const Shortcut& shortcut, visitproc visit, void* arg) const {
+  Py_VISIT(jitted_.ptr());
+  for (const auto& region : entry_.versions) Py_VISIT(region->spec().kept_alive.ptr());
+  if (shortcut.region && std::ranges::count(entry_.versions, shortcut.region) == 0) {
+    Py_VISIT(shortcut.region->spec().kept_alive.ptr());
+  }
+  for (const py::object& held : shortcut.witnesses.held()) Py_VISIT(held.ptr());
+  return 0;
+}
+
 void DirectFunction::CompileAhead(const Word* arguments) {
   if (unit_ == nullptr) return;
   unit_->program.is_frozen = true;

@@ -95,6 +95,9 @@ class DirectFunction {
   // Compiles for these arguments, and from now on never during a call.
   void CompileAhead(const Word* arguments);
 
+  // For an owner that has only this one shortcut.
+  int Traverse(const Shortcut& shortcut, visitproc visit, void* arg) const;
+
   [[nodiscard]] Stats& stats() const { return AsJitFunction(jitted_.ptr())->program->stats; }
 
  private:

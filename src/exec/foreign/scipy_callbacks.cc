@@ -37,6 +37,10 @@ class RealValuedFunction {
     return returned;
   }
 
+  int Traverse(visitproc visit, void* arg) const {
+    return function_.Traverse(shortcut_, visit, arg);
+  }
+
  private:
   static ForeignType TupleOf(const std::vector<ForeignType>& items) {
     ForeignType tuple{.shape = Shape::kTuple, .items = items};
@@ -106,6 +110,15 @@ struct Integrand {
   py::object carrier_of;
   std::vector<std::unique_ptr<RealValuedFunction>> by_arity = {};
 
+  int Traverse(visitproc visit, void* arg) const {
+    Py_VISIT(jitted.ptr());
+    Py_VISIT(carrier_of.ptr());
+    for (const auto& function : by_arity) {
+      if (const int result = function ? function->Traverse(visit, arg) : 0) return result;
+    }
+    return 0;
+  }
+
   [[gnu::noinline]] void AddArity(size_t arity) {
     const ForeignType number{.shape = Shape::kNumber, .words = 1};
     auto function = std::make_unique<RealValuedFunction>(jitted, std::vector(arity, number));
@@ -156,17 +169,54 @@ int FilterWindow(double* values, intptr_t count, double* result, void* user_data
   });
 }
 
+// The function's globals often hold its callback, so the collector must see what `Data` holds.
+template <typename Data>
+struct DataOwner {
+  PyObject_HEAD Data* data;
+
+  static DataOwner& Of(PyObject* object) { return *reinterpret_cast<DataOwner*>(object); }
+
+  static int Traverse(PyObject* object, visitproc visit, void* arg) {
+    Py_VISIT(Py_TYPE(object));
+    return Of(object).data != nullptr ? Of(object).data->Traverse(visit, arg) : 0;
+  }
+
+  static void Deallocate(PyObject* object) {
+    PyTypeObject* type = Py_TYPE(object);
+    PyObject_GC_UnTrack(object);
+    const py::error_scope pending;
+    delete Of(object).data;
+    type->tp_free(object);
+    Py_DECREF(type);
+  }
+
+  static py::object New(std::unique_ptr<Data> data) {
+    static PyType_Slot slots[] = {{Py_tp_traverse, reinterpret_cast<void*>(Traverse)},
+                                  {Py_tp_dealloc, reinterpret_cast<void*>(Deallocate)},
+                                  {}};
+    static PyType_Spec spec = {
+        "seamjit._core.CallbackData", sizeof(DataOwner), 0,
+        Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+    static PyTypeObject* type = nullptr;
+    if (type == nullptr) type = reinterpret_cast<PyTypeObject*>(PyType_FromSpec(&spec));
+    py::object owner = Steal(type != nullptr ? type->tp_alloc(type, 0) : nullptr);
+    if (!owner) throw py::error_already_set();
+    Of(owner.ptr()).data = data.release();
+    return owner;
+  }
+};
+
 template <typename Function, typename Data>
-py::tuple CallbackCapsules(Function* function, const char* signature, std::unique_ptr<Data> data) {
-  const py::capsule owner(data.get(), [](void* freed) { delete static_cast<Data*>(freed); });
-  std::ignore = data.release();
-  return py::make_tuple(py::capsule(reinterpret_cast<void*>(function), signature), owner);
+py::tuple CallbackParts(Function* function, const char* signature, std::unique_ptr<Data> data) {
+  const auto address = reinterpret_cast<uintptr_t>(data.get());
+  return py::make_tuple(py::capsule(reinterpret_cast<void*>(function), signature), address,
+                        DataOwner<Data>::New(std::move(data)));
 }
 
 }  // namespace
 
 py::tuple NewIntegrand(py::object jitted, py::object carrier_of) {
-  return CallbackCapsules(
+  return CallbackParts(
       EvaluateIntegrand, "double (int, double *, void *)",
       std::make_unique<Integrand>(Integrand{std::move(jitted), std::move(carrier_of)}));
 }
@@ -179,7 +229,7 @@ py::tuple NewWindowFilter(py::object jitted) {
                            .alignment = alignof(double),
                            .writable = true,
                            .dtype = interp::InfoOf(interp::kFloat64).dtype};
-  return CallbackCapsules(
+  return CallbackParts(
       FilterWindow, "int (double *, intptr_t, double *, void *)",
       std::make_unique<RealValuedFunction>(std::move(jitted), std::vector{window}));
 }

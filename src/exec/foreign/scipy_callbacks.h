@@ -5,7 +5,7 @@
 
 namespace seamjit::exec {
 
-// Each gives two capsules: the C function, and the user data that it must be called with.
+// Each gives a capsule of the C function, the address of its user data, and the owner of that data.
 // An integrand cannot report failure, so its exception is raised once Python runs again, through
 // the exception class that `carrier_of` makes for it.
 py::tuple NewIntegrand(py::object jitted, py::object carrier_of);

@@ -16,6 +16,7 @@ class Witnesses {
   void Take(const std::vector<Input>& inputs, PyObject* const* values);
 
   void Dismiss() { are_complete_ = false; }
+  [[nodiscard]] const std::vector<py::object>& held() const { return held_; }
 
   [[nodiscard]] bool Agree(const PyThreadState& thread) const {
     for (const Witness& witness : witnesses_) {
