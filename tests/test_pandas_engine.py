@@ -63,6 +63,16 @@ def test_apply(axis, raw):
 
 
 @needs_engines
+@pytest.mark.parametrize("first", [0, 0.5, True, "text"])
+def test_raw_results_of_mixed_types(first):
+    def function(row):
+        return first if row[0] == FRAME.a.iloc[0] else row[1] * 3
+
+    want = FRAME.apply(function, axis=1, raw=True)
+    assert FRAME.apply(function, axis=1, raw=True, engine=seamjit.jit).equals(want)
+
+
+@needs_engines
 @pytest.mark.parametrize("wrap", [lambda f: f, seamjit.jit])
 def test_the_loops_are_native(wrap):
     one = wrap(lambda x: math.exp(x) + 1)

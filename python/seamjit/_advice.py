@@ -45,6 +45,7 @@ EXITS = {
     "divisor": ("a divisor was zero", "Test for zero first"),
     "overflow": ("an integer overflowed", "Mask it, reduce it with %, or use a wider type"),
     "domain": ("a value was outside what the native form covers", "Test for such values first"),
+    "shared-nan": ("Python was given a NaN that is still in use", "Skip such values"),
     "not-finite": ("a result was infinite or NaN", "Skip such values, or use np.errstate"),
     "finaliser": ("an object with a finaliser was freed", "Make and free it outside the loop"),
     "resources": ("CPython had to make an object or a call", HOIST),

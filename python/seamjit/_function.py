@@ -77,6 +77,11 @@ class JitFunction(_core.Callable, Generic[P, R]):
 
         return reduce(self, sys._getframe(1).f_globals)
 
+    def __dask_tokenize__(self) -> object:
+        from seamjit._pickling import dask_token
+
+        return dask_token(self)
+
     def __copy__(self) -> Self:
         return self
 

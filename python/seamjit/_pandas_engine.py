@@ -40,8 +40,12 @@ class PandasEngine:
             return data.apply(decorator(func), axis=axis, args=args, **kwargs)
         by_column = axis in (0, "index", "rows")
         rows = data.T if by_column else data
-        results = np.asarray(_results(func, args, kwargs, decorator, rows, None, False))
-        return results.T if by_column else results
+        results = _results(func, args, kwargs, decorator, rows, None, False)
+        if not isinstance(results, list):
+            return results
+        # As in pandas, NumPy casts each result to the type of the first, and a str is an object.
+        each = (np.array(one, dtype=object) if isinstance(one, str) else one for one in results)
+        return np.apply_along_axis(functools.partial(next, each), 0 if by_column else 1, data)
 
 
 def _results(

@@ -1,5 +1,6 @@
 """Pickles a jitted function as its original would be: by name, or by value under cloudpickle."""
 
+import sys
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any
@@ -38,6 +39,14 @@ def reduce(function: JitFunction[..., Any], pickler: dict[str, Any]) -> str | tu
     arguments = (function.__wrapped__, function.__seamjit_options__, excerpts, key)
     # A recursive function is rebuilt before its original is complete, so its name comes as state.
     return rebuild, arguments, vars(function) if key is None else _own_state(function)
+
+
+def dask_token(function: JitFunction[..., Any]) -> object:
+    """Dask wants the same token for a copy, and the bytes of a pickle by value would differ."""
+    if goes_by_name(function, {"__name__": "cloudpickle"}):
+        return function.__module__, function.__qualname__
+    normalize = sys.modules["dask.base"].normalize_token
+    return normalize((function.__wrapped__, function.__seamjit_options__))
 
 
 def _own_state(function: JitFunction[..., Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@
 #include <Eigen/ThreadPool>
 #include <algorithm>
 #include <atomic>
+#include <cfenv>
 #include <chrono>
 #include <cmath>
 #include <fstream>
@@ -46,9 +47,11 @@ class Job {
       shares_[i].next = count * i / threads;
       shares_[i].end = count * (i + 1) / threads;
     }
+    std::fegetenv(&float_modes_);
   }
 
   void Work(size_t thread) {
+    if (thread != 0) std::fesetenv(&float_modes_);
     for (size_t i = 0; i < shares_.size(); ++i) {
       Share& share = shares_[(thread + i) % shares_.size()];
       for (int64_t index = share.next++; index < share.end; index = share.next++) body_(index);
@@ -61,6 +64,7 @@ class Job {
     int64_t end;
   };
   std::vector<Share> shares_;
+  std::fenv_t float_modes_;  // The caller's rounding and flushing, which a library may have set.
   const std::function<void(int64_t)>& body_;
 };
 

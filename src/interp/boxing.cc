@@ -7,6 +7,7 @@
 #include "interp/layout/memory_header.h"
 #include "interp/layout/object_layout.h"
 #include "interp/layout/table_layout.h"
+#include "interp/nan_identity.h"
 #include "interp/record_dtype.h"
 #include "interp/times.h"
 
@@ -42,6 +43,7 @@ const Word* RealPart(Kinds kinds, const Word* after_tag) {
 
 PyObject* BoxScalar(Kinds kinds, const Word* words) {
   const Kind kind = TakeKind(kinds, words);
+  if (In(kind, kNamedNans)) return Py_NewRef(NanNamed(kind));
   const Word* integer = words;
   const Word* real = RealPart(kinds, words);
   switch (kind) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "interp/layout/object_layout.h"
+#include "interp/nan_identity.h"
 
 namespace seamjit::interp {
 namespace {
@@ -69,6 +70,12 @@ void LoadKinds() {
   infos[kFloat].type = &PyFloat_Type;
   infos[kComplex].type = &PyComplex_Type;
   infos[kNoneKind].type = Py_TYPE(Py_None);
+  for (const Kind kind : Members(kNamedNans)) {
+    infos[kind] = infos[kFloat];
+    infos[kind].name = "nan";
+  }
+  for (const char* module : {"numpy", "math"})
+    NameNan(py::object(py::module_::import(module).attr("nan")).ptr());
 }
 
 const KindInfo& InfoOf(Kind kind) { return infos[kind]; }
@@ -82,10 +89,14 @@ Kind KindOf(PyObject* object) {
       Py_TPFLAGS_HEAPTYPE | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_UNICODE_SUBCLASS;
   if (type == &PyArray_Type || (type->tp_flags & kNeverScalar) != 0) return kOtherKind;
   if (object == Py_None) return kNoneKind;
+  return object == Unbound() ? kUnboundKind : KindOfClass(type);
+}
+
+Kind KindOfClass(const void* type) {
   for (int kind = 0; kind < kUnboundKind; ++kind) {
     if (infos[kind].type == type) return static_cast<Kind>(kind);
   }
-  return object == Unbound() ? kUnboundKind : kOtherKind;
+  return kOtherKind;
 }
 
 Kind KindOfDtype(PyArray_Descr* dtype) {

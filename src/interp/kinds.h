@@ -30,6 +30,9 @@ enum Kind : uint8_t {
   kComplex128,
   kNoneKind,
   kUnboundKind,
+  // Each stands for one float object that is a NaN, such as np.nan. It never comes without kFloat.
+  kFirstNamedNan,
+  kLastNamedNan = kFirstNamedNan + 7,
   kOtherKind,
 };
 
@@ -47,6 +50,8 @@ constexpr Kinds kUnsigned = Between(kUint8, kUint64);
 constexpr Kinds kFloats = Only(kFloat) | Only(kFloat32) | Only(kFloat64);
 constexpr Kinds kComplexes = Only(kComplex) | Only(kComplex64) | Only(kComplex128);
 constexpr Kinds kSingles = Only(kFloat32) | Only(kComplex64);
+constexpr Kinds kInexactKinds = kFloats | kComplexes;
+constexpr Kinds kNamedNans = Between(kFirstNamedNan, kLastNamedNan);
 
 constexpr bool In(Kind kind, Kinds kinds) { return (Only(kind) & kinds) != 0; }
 constexpr bool Within(Kinds kinds, Kinds allowed) { return (kinds & ~allowed) == 0; }
@@ -71,6 +76,8 @@ struct KindInfo {
 void LoadKinds();
 const KindInfo& InfoOf(Kind kind);
 Kind KindOf(PyObject* object);
+// kInt for `int`, whatever the size of an instance may be.
+Kind KindOfClass(const void* type);
 // kOtherKind unless the dtype is a plain one in this machine's byte order.
 Kind KindOfDtype(PyArray_Descr* dtype);
 Kind NumPyKindOf(Kind kind);

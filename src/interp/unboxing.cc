@@ -1,6 +1,7 @@
 #include "interp/unboxing.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <optional>
 #include <utility>
@@ -12,6 +13,7 @@
 #include "interp/layout/object_layout.h"
 #include "interp/layout/string_layout.h"
 #include "interp/layout/table_layout.h"
+#include "interp/nan_identity.h"
 #include "interp/record_dtype.h"
 #include "interp/times.h"
 
@@ -221,8 +223,9 @@ ValueType IteratorType(PyObject* object) {
 }
 
 ValueType TypeAtDepth(PyObject* object, int depth) {
-  if (const Kind kind = KindOf(object); kind != kOtherKind) return ScalarType(Only(kind));
-  if (PyLong_CheckExact(object)) return {{.constant = reinterpret_cast<PyObject*>(&PyLong_Type)}};
+  if (const Kinds kinds = UnboxedKindsOf(object, depth > 0)) return ScalarType(kinds);
+  if (PyLong_CheckExact(object) || HoldsNan(object))
+    return {{.constant = reinterpret_cast<PyObject*>(Py_TYPE(object))}};
   if (const auto time = TimeTypeOfScalar(object))
     return {{.form = Form::kTime, .constant = TimeDtype(*time)}};
   if (IsNativeArray(object)) return ArrayType(AsArray(object));
@@ -319,13 +322,10 @@ void Unboxer::Commit() {
   for (PyObject* object : more_objects_) Py_INCREF(object);
 }
 
-bool Unboxer::ReadScalar(Kinds kinds, PyObject* object) {
-  if (kinds == Only(kFloat)) {
-    if (!PyFloat_CheckExact(object)) return false;
-    (next_++)->real = PyFloat_AS_DOUBLE(object);
-    return true;
-  }
-  if (kinds == Only(kFloat64) && Py_IS_TYPE(object, &PyDoubleArrType_Type)) {
+bool Unboxer::ReadScalar(Kinds kinds, PyObject* object, bool is_stored) {
+  if (((kinds == Only(kFloat) && PyFloat_CheckExact(object)) ||
+       (kinds == Only(kFloat64) && Py_IS_TYPE(object, &PyDoubleArrType_Type))) &&
+      !std::isnan(Payload<double>(object))) {
     (next_++)->real = Payload<double>(object);
     return true;
   }
@@ -336,8 +336,11 @@ bool Unboxer::ReadScalar(Kinds kinds, PyObject* object) {
       return true;
     }
   }
-  const Kind kind = KindOf(object);
-  const Kind tag = kind == kInt && In(kWideInt, kinds) ? kWideInt : kind;
+  const Kinds own = UnboxedKindsOf(object, is_stored);
+  if (own == 0) return false;
+  const Kind kind = FirstOf(own);
+  Kind tag = kind == kInt && In(kWideInt, kinds) ? kWideInt : kind;
+  if (!IsSingle(own)) tag = FirstOf(own & kNamedNans);
   if (!In(tag, kinds)) return false;
   if (!IsSingle(kinds)) Put(tag);
   const Int128 integer = In(kind, kIntegers) ? IntegerOf(kind, object) : 0;
@@ -440,10 +443,10 @@ bool Unboxer::ReadIterator(const ValueType& type, PyObject* object) {
   return true;
 }
 
-bool Unboxer::Read(const ValueType& type, PyObject* object) {
+bool Unboxer::Read(const ValueType& type, PyObject* object, bool is_stored) {
   switch (type.form) {
     case Form::kScalar:
-      return ReadScalar(type.kinds, object);
+      return ReadScalar(type.kinds, object, is_stored);
     case Form::kTime:
       if (TimeTypeOfScalar(object) != TimeTypeOfDtype(type.constant)) return false;
       Put(TicksOf(object));
@@ -462,6 +465,7 @@ bool Unboxer::Read(const ValueType& type, PyObject* object) {
     case Form::kObject:
       PutObject(object);
       if (object == Unbound()) return type.maybe_unbound;
+      if (IsNanObject(type) && !HoldsNan(object)) return false;
       return type.constant == nullptr ||
              type.constant == reinterpret_cast<PyObject*>(Py_TYPE(object));
     case Form::kTuple:
@@ -471,7 +475,7 @@ bool Unboxer::Read(const ValueType& type, PyObject* object) {
       }
       PutObject(object);
       for (size_t i = 0; i < type.items.size(); ++i) {
-        if (!Read(type.items[i], PyTuple_GET_ITEM(object, i))) return false;
+        if (!Read(type.items[i], PyTuple_GET_ITEM(object, i), true)) return false;
       }
       return true;
     case Form::kRange: {
@@ -494,16 +498,23 @@ int TotalWords(const ValueType& type) {
   return count;
 }
 
-bool Matches(const ValueType& type, PyObject* object) {
+bool IsNanObject(const TypeHead& type) {
+  return type.form == Form::kObject && type.constant != nullptr &&
+         In(KindOfClass(type.constant), kInexactKinds);
+}
+
+bool Matches(const ValueType& type, PyObject* object, bool is_stored) {
   // Enough for any type without items.
   Word few[kFirstExtent + (2 * kMaxRank)];
-  if (type.items.empty()) return Unboxer(few).Read(type, object);
+  if (type.items.empty()) return Unboxer(few).Read(type, object, is_stored);
   if (type.form == Form::kTuple) {
     if (!PyTuple_CheckExact(object) ||
         static_cast<size_t>(PyTuple_GET_SIZE(object)) != type.items.size()) {
       return false;
     }
-    return std::equal(type.items.begin(), type.items.end(), PySequence_Fast_ITEMS(object), Matches);
+    return std::equal(
+        type.items.begin(), type.items.end(), PySequence_Fast_ITEMS(object),
+        [](const ValueType& item, PyObject* stored) { return Matches(item, stored, true); });
   }
   std::vector<Word> many(TotalWords(type));
   return Unboxer(many.data()).Read(type, object);

@@ -23,13 +23,13 @@ class Unboxer {
   explicit Unboxer(Word* words) : next_(words) {}
 
   void MoveTo(Word* words) { next_ = words; }
-  // False if `object` is not of `type`.
-  bool Read(const ValueType& type, PyObject* object);
+  // False if `object` is not of `type`. For `is_stored`, see nan_identity.h.
+  bool Read(const ValueType& type, PyObject* object, bool is_stored = false);
   // Makes every object that was written a new reference.
   void Commit();
 
  private:
-  bool ReadScalar(Kinds kinds, PyObject* object);
+  bool ReadScalar(Kinds kinds, PyObject* object, bool is_stored);
   bool ReadArray(const TypeHead& type, PyObject* object);
   bool ReadRecords(const TypeHead& type, PyObject* object);
   bool ReadIterator(const ValueType& type, PyObject* object);
@@ -43,7 +43,9 @@ class Unboxer {
   std::vector<PyObject*> more_objects_;
 };
 
-bool Matches(const ValueType& type, PyObject* object);
+// Whether it is the type of a NaN that stays an object. No other number matches it.
+bool IsNanObject(const TypeHead& type);
+bool Matches(const ValueType& type, PyObject* object, bool is_stored = false);
 int TotalWords(const ValueType& type);
 
 }  // namespace seamjit::interp

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 #include <seamjit/host.h>
 
+#include <array>
 #include <thread>
 
 #include "errors.h"
@@ -152,4 +153,46 @@ TEST_CASE("a registered function may take a vector as an Eigen::Map") {
     f(x);
     CHECK(x == std::vector<double>{4, 6, 3, 4});
   });
+}
+
+TEST_CASE("a script notices that a registered function has had its array reshaped") {
+  const Host host;
+  static const seamjit::Script* running = nullptr;
+  host.def("maybe_fold", [](bool folds) {
+    if (folds) running->function<void()>("fold")();
+  });
+  const auto script = host.load_string(R"(
+import host, numpy as np
+kept = [None]
+def fold():
+    kept[0].dtype = np.int32
+def length(folds):
+    a = kept[0] = np.zeros(6)
+    host.maybe_fold(folds)
+    return len(a)
+)");
+  running = &script;
+  const auto length = script.function<int(bool)>("length");
+  UntilNative(length, [&] { CHECK(length(false) == 6); });
+  for (int call = 0; call < 700; ++call) REQUIRE(length(true) == 12);
+}
+
+TEST_CASE("only what a script changes in its copy of an array is written back") {
+  const Host host;
+  static std::array<double, 3> values;
+  // As another thread might, it writes the original with no notice.
+  host.def("write_behind", [] { values[1] = 7; }, Effects::kPrivate);
+  const auto f = host.load_string(R"(
+import host
+def f(x):
+    repr(x)
+    host.write_behind()
+    x[0] = 5
+)")
+                     .function<void(std::span<double>)>("f");
+  for (int call = 0; call < 40; ++call) {
+    values = {1, 2, 3};
+    f(values);
+    REQUIRE(values == std::array<double, 3>{5, 7, 3});
+  }
 }

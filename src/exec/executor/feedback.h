@@ -7,6 +7,7 @@
 
 #include <span>
 #include "exec/executor/branch_history.h"
+#include "interp/nan_identity.h"
 #include "interp/value_type.h"
 #include "ir/graph.h"
 
@@ -31,12 +32,9 @@ class Feedback {
  public:
   void SawOperands(std::span<PyObject* const> operands);
   void SawResult(PyObject* result) {
-    const interp::Kind kind = interp::KindOf(result);
-    if (kind == interp::kOtherKind) {
-      SawObject(result);
-    } else {
-      kinds_ |= interp::Only(kind);
-    }
+    const interp::Kinds kinds = interp::UnboxedKindsOf(result);
+    kinds_ |= kinds;
+    if (kinds == 0) SawObject(result);
   }
   // Null stands for a callee that has no graph, or that is not a plain function.
   void SawCallee(Unit* callee);

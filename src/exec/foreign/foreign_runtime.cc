@@ -19,11 +19,16 @@ void RaiseAt(const Site& site, const ForeignFunction& function,
 }  // namespace
 
 bool AfterForeignCall(Activation* activation, int64_t call_number, bool returned) {
-  const auto [function, site] = activation->spec.foreign_calls[call_number];
+  const auto [function, site, holds_arrays] = activation->spec.foreign_calls[call_number];
   const bool is_pure = function->effects == Effects::kPure;
+  const bool ran_python = activation->known_reentries != *activation->reentries;
   activation->known_reentries = *activation->reentries;
   activation->gil.Hold();
   activation->CheckInputs(true);
+  if (ran_python && holds_arrays) {
+    activation->stale = true;
+    activation->spec.sites[site].feedback().Blame(ir::Reason::kChanged);
+  }
   if (returned) return !activation->stale;
   const std::exception_ptr thrown = ForeignFunction::TakeThrown(activation->words);
   // CPython repeats a pure call.

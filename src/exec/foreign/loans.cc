@@ -4,6 +4,7 @@
 #include <cstring>
 #include <functional>
 #include <list>
+#include <numeric>
 
 namespace seamjit::exec {
 namespace {
@@ -49,6 +50,18 @@ py::object NewView(const ForeignType& type, const Word* words, void* data, py::h
       PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(view.ptr()), base.inc_ref().ptr()) < 0)
     throw py::error_already_set();
   return view;
+}
+
+// What the script has left alone, the application may have written meanwhile.
+void WriteChanges(char* original, const char* copy, const char* lent, int64_t bytes, int64_t unit) {
+  if (std::memcmp(copy, lent, bytes) == 0) return;
+  const auto write = [&](auto size) {
+    for (int64_t at = 0; at < bytes; at += size) {
+      if (std::memcmp(copy + at, lent + at, size) != 0) std::memcpy(original + at, copy + at, size);
+    }
+  };
+  // A constant size needs no calls.
+  unit == 8 ? write(std::integral_constant<int64_t, 8>()) : write(unit);
 }
 
 py::object AsDeclared(const ForeignType& type, const py::object& array) {
@@ -137,7 +150,7 @@ void Loans::CopyAllThatOverlap(Loan& first) {
   }
   intptr_t shift = 0;
   if (!base) {
-    void* memory = std::calloc(span.end - span.begin + 1, 1);
+    void* memory = std::calloc(span.end - span.begin + 1, 2);
     if (memory == nullptr) throw std::bad_alloc();
     base = py::capsule(memory, [](void* freed) { std::free(freed); });
     shift = reinterpret_cast<intptr_t>(memory) - span.begin;
@@ -147,6 +160,7 @@ void Loans::CopyAllThatOverlap(Loan& first) {
     const bool is_empty = loan->span.begin == loan->span.end;
     loan->array = NewView(*loan->type, loan->words, is_empty ? nullptr : data + shift, base);
     loan->shift = is_empty ? 0 : shift;
+    loan->lent_shift = shift + (span.end - span.begin);
     Transfer(*loan, false);
   }
 }
@@ -156,9 +170,15 @@ void Loans::Transfer(const Loan& loan, bool back) {
   const int rank = loan.type->rank();
   const int64_t* extents = &loan.words[kArrayExtents].integer;
   const int64_t* strides = extents + rank;
+  const int64_t item_size = PyDataType_ELSIZE(DtypeOf(*loan.type));
+  const int64_t unit = loan.type->record != nullptr
+                           ? std::gcd<int64_t, int64_t>(loan.type->alignment, 8)
+                           : item_size;
   const std::function<void(char*, int, int64_t)> move = [&](char* at, int axes, int64_t bytes) {
     if (axes == 0) {
-      std::memcpy(back ? at : at + loan.shift, back ? at + loan.shift : at, bytes);
+      if (back) return WriteChanges(at, at + loan.shift, at + loan.lent_shift, bytes, unit);
+      std::memcpy(at + loan.shift, at, bytes);
+      if (loan.type->writable) std::memcpy(at + loan.lent_shift, at + loan.shift, bytes);
       return;
     }
     for (int axis = 0; axis < rank; ++axis) {
@@ -171,8 +191,7 @@ void Loans::Transfer(const Loan& loan, bool back) {
       move(at + (i * strides[axis]), axes & ~(1 << axis), bytes);
     }
   };
-  move(static_cast<char*>(loan.words->pointer), (1 << rank) - 1,
-       PyDataType_ELSIZE(DtypeOf(*loan.type)));
+  move(static_cast<char*>(loan.words->pointer), (1 << rank) - 1, item_size);
 }
 
 void Loans::WriteBack() const {

@@ -1,5 +1,5 @@
 // Arrays that C++ has lent to one call. Machine code uses them in place, under a token that stands
-// for their owner. Python only ever sees copies, which are kept in step and written back.
+// for their owner. Python only ever sees copies, which are kept in step. Changes are written back.
 #pragma once
 
 #include <vector>
@@ -55,8 +55,9 @@ class Loans {
     const ForeignType* type;
     const interp::Word* words;
     MemorySpan span;
-    py::object array = {};  // Of rank 1 for a record.
-    intptr_t shift = 0;     // From the original to the copy. 0 for shared memory.
+    py::object array = {};    // Of rank 1 for a record.
+    intptr_t shift = 0;       // From the original to the copy. 0 for shared memory.
+    intptr_t lent_shift = 0;  // To a second copy, which shows what the script has changed.
   };
 
   void CopyAllThatOverlap(Loan& first);

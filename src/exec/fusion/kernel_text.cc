@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "exec/fusion/element_text.h"
+#include "exec/kernels/headroom.h"
 #include "interp/error_state.h"
 
 namespace seamjit::exec::fusion {
@@ -16,11 +17,6 @@ using Role = Node::Role;
 // A loop this small has registers to spare for more lanes.
 constexpr size_t kFewNodes = 6;
 constexpr size_t kManyNodes = 40;
-
-// Whether a sum of floats overflows depends on its order, unless every term is still finite when
-// multiplied by this. Scaling by a power of two is exact, so the fast kernel sums the scaled terms,
-// and its test of the total is a test of them all.
-constexpr double kSumHeadroom = 0x1p40;
 
 Kind InMemory(Kind dtype) { return dtype == kNpBool ? interp::kUint8 : dtype; }
 

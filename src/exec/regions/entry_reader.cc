@@ -38,7 +38,7 @@ void EntryReader::Add(const Passed& passed) {
   if (type.form == interp::Form::kScalar && (type.kinds == interp::Only(interp::kFloat) ||
                                              type.kinds == interp::Only(interp::kFloat64))) {
     floats_.push_back({passed.held, passed.first_word, InfoOf(type.dtype()).type});
-  } else if (type.form == interp::Form::kObject && !type.maybe_unbound) {
+  } else if (type.form == interp::Form::kObject && !type.maybe_unbound && !IsNanObject(type)) {
     objects_.push_back(passed);
     owned_.push_back(passed.held);
   } else if (type.form == interp::Form::kArray) {
@@ -95,7 +95,7 @@ bool EntryReader::CheckStampedInputs() const {
 }
 
 bool EntryReader::ReadOne(const interp::ValueType& type, PyObject* value, Word* words) {
-  return interp::Unboxer(words).Read(type, value);
+  return interp::Unboxer(words).Read(type, value, /*is_stored=*/true);
 }
 
 bool EntryReader::ReadRest(PyObject* const* registers, Word* words,

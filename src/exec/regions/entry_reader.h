@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "exec/regions/region_spec.h"
@@ -21,7 +22,10 @@ class EntryReader {
     for (const PassedFloat& number : floats_) {
       PyObject* value = registers[number.held];
       if (value == nullptr || !Py_IS_TYPE(value, number.type)) return false;
-      words[number.first_word].real = reinterpret_cast<PyFloatObject*>(value)->ob_fval;
+      const double real = reinterpret_cast<PyFloatObject*>(value)->ob_fval;
+      if (std::isnan(real) && Py_REFCNT(value) != 1) [[unlikely]]
+        return false;
+      words[number.first_word].real = real;
     }
     for (const Passed& object : objects_) {
       PyObject* value = registers[object.held];

@@ -61,6 +61,7 @@ struct UfuncLoop {
 struct ForeignCall {
   const ForeignFunction* function;
   int site;
+  bool holds_arrays;  // Whose headers Python could change.
 };
 
 // A call that has gone to CPython every time of late.

@@ -30,6 +30,14 @@ PyArrayObject* Remove(size_t index) {
   return spare.array;
 }
 
+// A program may give NumPy an allocator of its own, which is kept in a context variable.
+bool UsesDefaultHandler() {
+  if (PyThreadState_Get()->context == nullptr) return true;
+  const py::object handler = Steal(PyDataMem_GetHandler());
+  if (!handler) PyErr_Clear();
+  return handler.ptr() == PyDataMem_DefaultHandler;
+}
+
 // Frees the oldest large spares, until they add up to `bytes`.
 void FreeLarge(int64_t bytes) {
   for (size_t i = 0; large_count > 0 && bytes > 0;) {
@@ -53,7 +61,8 @@ PyObject* TakeArray(interp::Kind dtype, int rank, const npy_intp* extents, const
   auto* descriptor = reinterpret_cast<PyArray_Descr*>(Py_NewRef(InfoOf(dtype).dtype));
   const bool wants_fresh_pages = zeroed && bytes >= kLazyZeroBytes;
   PyArrayObject* array = nullptr;
-  for (size_t i = spare_count; i-- > 0 && array == nullptr && !wants_fresh_pages;) {
+  const bool may_reuse = !wants_fresh_pages && UsesDefaultHandler();
+  for (size_t i = spare_count; i-- > 0 && array == nullptr && may_reuse;) {
     if (spares[i].bytes == bytes && spares[i].rank == rank) array = Remove(i);
   }
   if (array != nullptr) {

@@ -19,6 +19,7 @@
 #include "exec/specialize/fold.h"
 #include "exec/specialize/merge.h"
 #include "exec/specialize/numbers/big_integers.h"
+#include "exec/specialize/numbers/nans.h"
 #include "exec/specialize/numbers/random_draws.h"
 #include "exec/specialize/numbers/scalar_ops.h"
 #include "exec/specialize/numbers/scalars.h"
@@ -286,9 +287,17 @@ std::optional<Ref> TryNative(Tracer& t, const Step& step) {
     if (step.code == Opcode::kPyCallUnpacking) {
       if (std::optional<Ref> result = CallUnpacking(t, step)) return result;
     }
+    const Refs given = t.state.operands;
+    const Refs by_value = t.state.operands = OperandsByValue(t, op);
     Ref result = FoldLiterals(t, step);
     if (!result) result = slow ? NativeWithSlowPath(t, step, op) : Native(t, op);
-    if (!result && !slow) return std::nullopt;
+    if (!result && !slow) {
+      for (size_t i = 0; i < std::min(given.size(), t.state.operands.size()); ++i) {
+        if (by_value[i] != given[i] && t.state.operands[i] == by_value[i])
+          t.state.operands[i] = given[i];
+      }
+      return std::nullopt;
+    }
     t.spec.gain += gain;
     return result;
   } catch (const NoNativeForm&) {
@@ -305,6 +314,34 @@ Ref Truth(Tracer& t, const Value& value) {
   return truth == kNone ? nullptr : MakeScalar(t, kBool, truth);
 }
 
+namespace {
+
+// Whether the answer of `is` was lost in unboxing. There is only one object for a bool or a small
+// int.
+bool MayBeSameUnboxedNumber(const Tracer& t) {
+  constexpr Kinds kWithIdentity = kNumbers & ~kBools;
+  constexpr int kBitsOfSharedInts = 8;
+  const Refs& operands = t.state.operands;
+  if (operands[0] == operands[1] ||
+      std::ranges::none_of(operands, [](const Ref& value) { return value->Is(Form::kScalar); }))
+    return false;
+  Kinds common = kWithIdentity;
+  for (size_t side = 0; side < operands.size(); ++side) {
+    const Value& value = *operands[side];
+    Kinds kinds = value.Is(Form::kScalar) ? value.kinds : 0;
+    if (value.IsScalar(kPythonInts) && value.bits <= kBitsOfSharedInts) return false;
+    if (value.literal != nullptr && (kinds & kNamedNans) != 0) return false;
+    if (value.Is(Form::kObject)) {
+      for (const py::object& type : t.feedback().Operand(side).types)
+        kinds |= Only(KindOfClass(type.ptr()));
+    }
+    common &= In(kWideInt, kinds) ? kinds | Only(kInt) : kinds;
+  }
+  return common != 0 && (operands[0]->literal == nullptr || operands[1]->literal == nullptr);
+}
+
+}  // namespace
+
 Ref Identity(Tracer& t) {
   t.spec.has_numeric_work = true;
   const Refs& operands = t.state.operands;
@@ -316,6 +353,13 @@ Ref Identity(Tracer& t) {
     return MakeScalar(t, kBool,
                       other.Is(Form::kScalar) ? HasKind(t, other, Only(kNoneKind)) : t.Bool(false));
   }
+  for (const int side : {0, 1}) {
+    const Value& value = *operands[side];
+    const Kinds name = value.literal != nullptr ? value.kinds & kNamedNans : 0;
+    if (name != 0 && operands[1 - side]->Is(Form::kScalar))
+      return MakeScalar(t, kBool, HasKind(t, *operands[1 - side], name));
+  }
+  if (MayBeSameUnboxedNumber(t)) throw Unsupported("it asks whether two numbers are one object");
   if (operands[0]->Is(Form::kConstant) && operands[1]->Is(Form::kConstant)) {
     return MakeScalar(t, kBool, t.Bool(operands[0]->constant == operands[1]->constant));
   }
@@ -343,6 +387,7 @@ Ref LowerOp(Tracer& t, const Step& step) {
     t.spec.fallback_sites.push_back(t.site);
     return Opaque(t, step);
   };
+  BoxSharedNans(t);
   if (t.knowledge.generic_sites.contains(t.site)) return lower(false);
   RefineOperands(t, step.code);
   UnboxLongLong(t, step.code);
@@ -355,6 +400,7 @@ void LowerReturn(Tracer& t) {
   Refs& registers = t.frame().registers;
   std::fill(registers.begin() + t.frame().unit->plan.local_count, registers.end(), nullptr);
   t.Settle();
+  BoxSharedNans(t);
   const Ids results = t.graph_number != 0                ? NativeResults(t)
                       : t.spec.foreign_result != nullptr ? ForeignResults(t, *t.spec.foreign_result)
                                                          : BoxOperands(t);

@@ -18,6 +18,13 @@ bool HasOtherThreads() {
          PyThreadState_Next(own) != nullptr;
 }
 
+// Any other memory could be mapped by another process, or belong to a thread of the application.
+bool IsNumPysMemory(PyArrayObject* array) {
+  while (PyArray_BASE(array) != nullptr && PyArray_Check(PyArray_BASE(array)))
+    array = reinterpret_cast<PyArrayObject*>(PyArray_BASE(array));
+  return PyArray_CHKFLAGS(array, NPY_ARRAY_OWNDATA);
+}
+
 class StripeFinder {
  public:
   StripeFinder(const ir::ThreadedLoop& loop, std::span<const interp::Word> inputs, int64_t trips)
@@ -58,6 +65,7 @@ class StripeFinder {
     // Restoring a stripe would also undo what another of the user's threads wrote in it.
     const bool is_private = Py_REFCNT(owner) == 1 && PyArray_BASE(array) == nullptr;
     if (!is_private && !loop_.ignores_cost && HasOtherThreads()) return false;
+    if (!IsNumPysMemory(array)) return false;
     const MemorySpan whole = SpanOf(PyArray_DATA(array), PyArray_NDIM(array), PyArray_DIMS(array),
                                     PyArray_STRIDES(array), PyArray_ITEMSIZE(array));
     return whole.begin <= span.begin && span.end <= whole.end;

@@ -12,6 +12,7 @@ namespace seamjit::interp {
 
 namespace offsets {
 
+constexpr int64_t kReferences = 0;  // Their count's low 32 bits.
 constexpr int64_t kType = offsetof(PyObject, ob_type);
 constexpr int64_t kSize = offsetof(PyVarObject, ob_size);
 // Of a float, a complex number and every NumPy scalar.

@@ -9,6 +9,7 @@
 #include <Eigen/Core>
 
 #include "exec/kernels/eigen/table.h"
+#include "exec/kernels/headroom.h"
 
 namespace seamjit::exec {
 

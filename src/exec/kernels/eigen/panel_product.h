@@ -41,24 +41,25 @@ class PanelProduct {
   static constexpr Index kLanes = Eigen::internal::unpacket_traits<Packet>::size;
   using Half = typename Eigen::internal::unpacket_traits<Packet>::half;
   using Narrower = std::conditional_t<sizeof(Half) == sizeof(Packet), Scalar, Half>;
-  // With this many rows to use it, a panel is worth gathering from rows that are far apart.
-  static constexpr Index kRowsToGather = 48;
 
   template <int kPackets>
   static void Panel(const View& a, const View& b, const View& out, Index column, Packet& probe) {
     constexpr Index kWidth = kPackets * kLanes;
     alignas(Packet) Scalar gathered[PanelProduct<Scalar>::kMaxDepth * kWidth];
-    View panel = b.Columns(column, column + kWidth);
-    if (b.column_step != 1 || a.rows >= kRowsToGather) {
-      for (Index k = 0; k < b.rows; ++k) {
-        if (b.column_step == 1) {
-          std::memcpy(gathered + (k * kWidth), &panel.At(k, 0), kWidth * sizeof(Scalar));
-        } else {
-          for (Index j = 0; j < kWidth; ++j) gathered[(k * kWidth) + j] = panel.At(k, j);
+    namespace packets = Eigen::internal;
+    constexpr auto kScale = static_cast<Scalar>(kSumHeadroom);
+    for (Index k = 0; k < b.rows; ++k) {
+      Scalar* const scaled = gathered + (k * kWidth);
+      if (b.column_step == 1) {
+        for (Index j = 0; j < kWidth; j += kLanes) {
+          packets::pstoreu(scaled + j, packets::pmul(packets::ploadu<Packet>(&b.At(k, column + j)),
+                                                     packets::pset1<Packet>(kScale)));
         }
+      } else {
+        for (Index j = 0; j < kWidth; ++j) scaled[j] = b.At(k, column + j) * kScale;
       }
-      panel = {gathered, b.rows, kWidth, kWidth, 1};
     }
+    const View panel = {gathered, b.rows, kWidth, kWidth, 1};
     const View target = out.Columns(column, column + kWidth);
     Index row = 0;
     for (; row + 6 <= a.rows && a.rows - row != 8; row += 6)
@@ -85,10 +86,12 @@ class PanelProduct {
     }
     Scalar* const first = &out.At(row, 0);
     const Index step = out.row_step;
+    const Packet unscale = packets::pset1<Packet>(static_cast<Scalar>(1 / kSumHeadroom));
     Packet total = zero;
 #pragma GCC unroll 12
     for (int i = 0; i < kRows * kPackets; ++i) {
-      packets::pstoreu(first + (i / kPackets * step) + (i % kPackets * kLanes), sums[i]);
+      packets::pstoreu(first + (i / kPackets * step) + (i % kPackets * kLanes),
+                       packets::pmul(sums[i], unscale));
       total = packets::padd(total, sums[i]);
     }
     probe = packets::pmadd(total, zero, probe);

@@ -1,6 +1,8 @@
 // Products on one thread, and the table that exports every kernel.
 
 #include <array>
+#include <cmath>
+#include <limits>
 #include <new>
 
 #include "exec/kernels/eigen/dense.h"
@@ -42,34 +44,39 @@ void ByOrder(const MatrixView<Scalar>& m, const auto& use) {
   }
 }
 
+template <typename Scalar>
+constexpr Scalar kHeadroom = static_cast<Scalar>(kSumHeadroom);
+
 // NumPy's sums start from +0, so they are never -0.
 template <typename Scalar>
 Scalar Dot(Index count, const Scalar* a, Index a_step, const Scalar* b, Index b_step) {
   using Contiguous = Eigen::Map<const Vector<Scalar>>;
-  if (a_step == 1 && b_step == 1) return Scalar{0} + Contiguous(a, count).dot(Contiguous(b, count));
+  constexpr Scalar kScale = kHeadroom<Scalar>;
+  if (a_step == 1 && b_step == 1)
+    return Scalar{0} + ((Contiguous(a, count) * kScale).dot(Contiguous(b, count)) / kScale);
   Scalar sums[4] = {};
   for (; count >= 4; count -= 4) {
 #pragma GCC unroll 4
     for (Scalar& sum : sums) {
-      sum += *a * *b;
+      sum += *a * kScale * *b;
       a += a_step;
       b += b_step;
     }
   }
-  for (; count > 0; --count, a += a_step, b += b_step) sums[0] += *a * *b;
-  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  for (; count > 0; --count, a += a_step, b += b_step) sums[0] += *a * kScale * *b;
+  return ((sums[0] + sums[1]) + (sums[2] + sums[3])) / kScale;
 }
 
 // Eigen's kernel spends longer on adding up its lanes than such rows take.
 template <int kWidth, typename Scalar>
 void AddNarrowRows(const MatrixView<Scalar>& a, const MatrixView<Scalar>& x, Scalar* out) {
   Scalar factors[kWidth];
-  for (int k = 0; k < kWidth; ++k) factors[k] = x.At(k, 0);
+  for (int k = 0; k < kWidth; ++k) factors[k] = x.At(k, 0) * kHeadroom<Scalar>;
   for (Index row = 0; row < a.rows; ++row) {
-    Scalar sum = out[row];
+    Scalar sum = 0;
 #pragma GCC unroll 4
     for (int k = 0; k < kWidth; ++k) sum = Eigen::internal::pmadd(a.At(row, k), factors[k], sum);
-    out[row] = sum;
+    out[row] += sum / kHeadroom<Scalar>;
   }
 }
 
@@ -81,7 +88,7 @@ void AddFewRows(const MatrixView<Scalar>& a, const MatrixView<Scalar>& x, Scalar
   const auto add = [&](Scalar* sums, Index k) {
 #pragma GCC unroll 4
     for (int row = 0; row < kHeight; ++row)
-      sums[row] = Eigen::internal::pmadd(a.At(row, k), x.At(k, 0), sums[row]);
+      sums[row] = Eigen::internal::pmadd(a.At(row, k), x.At(k, 0) * kHeadroom<Scalar>, sums[row]);
   };
   for (Index k = 1; k < a.columns; k += 2) {
     add(even, k - 1);
@@ -89,9 +96,10 @@ void AddFewRows(const MatrixView<Scalar>& a, const MatrixView<Scalar>& x, Scalar
   }
   if (a.columns % 2 != 0) add(even, a.columns - 1);
 #pragma GCC unroll 4
-  for (int row = 0; row < kHeight; ++row) out[row] += even[row] + odd[row];
+  for (int row = 0; row < kHeight; ++row) out[row] += (even[row] + odd[row]) / kHeadroom<Scalar>;
 }
 
+// `x` has been multiplied by the headroom.
 template <typename Scalar>
 void AddByEigen(const MatrixView<Scalar>& a, const Scalar* x, Scalar* out) {
   ByOrder(a, [&](auto order, Index step) {
@@ -104,7 +112,7 @@ void AddByEigen(const MatrixView<Scalar>& a, const Scalar* x, Scalar* out) {
     const Index run = kOrder == ColMajor && a.rows >= kLongColumn ? kColumnsAtOnce : a.columns;
     for (Index k = 0; k < a.columns; k += run) {
       Kernel::run(a.rows, std::min(run, a.columns - k), Left(&a.At(0, k), step), Right(x + k, 1),
-                  out, 1, 1);
+                  out, 1, 1 / kHeadroom<Scalar>);
     }
   });
 }
@@ -124,9 +132,10 @@ bool AddMatrixVector(const MatrixView<Scalar>& a, const MatrixView<Scalar>& x, S
     for (Index row = 0; row < a.rows; ++row)
       out[row] += Dot(a.columns, &a.At(row, 0), a.column_step, x.data, x.row_step);
   } else {
-    Scalar* const in_place = x.row_step == 1 ? x.data : nullptr;
-    ei_declare_aligned_stack_constructed_variable(Scalar, vector, x.rows, in_place);
-    if (in_place == nullptr) CopyInCOrder(x, vector);
+    ei_declare_aligned_stack_constructed_variable(Scalar, vector, x.rows, nullptr);
+    if (x.row_step != 1) CopyInCOrder(x, vector);
+    Eigen::Map<Vector<Scalar>>(vector, x.rows) =
+        Eigen::Map<Vector<Scalar>>(x.row_step == 1 ? x.data : vector, x.rows) * kHeadroom<Scalar>;
     AddByEigen(a, vector, out);
   }
   return true;
@@ -140,6 +149,19 @@ bool MatrixVector(const MatrixView<Scalar>& a, const MatrixView<Scalar>& x, Scal
   return AddMatrixVector(a, x, out) && AreFinite(out, a.rows);
 }
 
+// Whether a product of two such elements leaves the headroom. Its rows or columns are contiguous.
+template <typename Scalar>
+bool IsModerate(const MatrixView<Scalar>& matrix) {
+  MatrixView<Scalar> m = IsRowMajor(matrix) ? matrix : matrix.Transposed();
+  if (m.row_step == m.columns) m = {m.data, 1, m.rows * m.columns, 0, 1};
+  const Scalar scale = std::sqrt(std::numeric_limits<Scalar>::max()) * std::sqrt(kHeadroom<Scalar>);
+  for (Index row = 0; row < m.rows; ++row) {
+    const Eigen::Map<const Vector<Scalar>> elements(&m.At(row, 0), m.columns);
+    if ((elements * scale * Scalar{0}).sum() != 0) return false;
+  }
+  return true;
+}
+
 // Calls the blocked kernel directly: `a * b` would also compile a coefficient-wise product, whose
 // rounding depends on the alignment of `out`.
 template <typename Scalar>
@@ -151,6 +173,7 @@ bool BlockedProduct(const MatrixView<Scalar>& left, const MatrixView<Scalar>& ri
   Vector<Scalar> b_copy;
   const MatrixView<Scalar> a = WithUnitStep(left, a_copy);
   const MatrixView<Scalar> b = WithUnitStep(right, b_copy);
+  if (!IsModerate(a) || !IsModerate(b)) return false;
   for (Index row = 0; row < out.rows; ++row) std::fill_n(&out.At(row, 0), out.columns, Scalar{0});
   gemm_blocking_space<RowMajor, Scalar, Scalar, Dynamic, Dynamic, Dynamic> blocking(
       a.rows, b.columns, a.columns, 1, true);
@@ -162,9 +185,6 @@ bool BlockedProduct(const MatrixView<Scalar>& left, const MatrixView<Scalar>& ri
                                             b_step, out.data, 1, out.row_step, 1, blocking);
     });
   });
-  for (Index row = 0; row < out.rows; ++row) {
-    if (!AreFinite(&out.At(row, 0), out.columns)) return false;
-  }
   return true;
 }
 

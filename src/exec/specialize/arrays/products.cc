@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "exec/kernels/headroom.h"
 #include "exec/kernels/product.h"
 #include "exec/specialize/arrays/array_assignment.h"
 #include "exec/specialize/arrays/array_creation.h"
@@ -109,15 +110,19 @@ Refs FixedElements(Tracer& t, const Ref& array) {
 void Unroll(Tracer& t, const Ref& a, const Ref& b, const Value& out) {
   const Refs left = FixedElements(t, a);
   const Refs right = FixedElements(t, b);
+  const auto scaled = [&](Id value, double factor) {
+    return t.Emit(Opcode::kFloatMul, {value, t.Float(factor, t.TypeOf(value))});
+  };
   const size_t depth = a->extents.back();
   const size_t columns = right.size() / depth;
   for (size_t i = 0; i < left.size() / depth * columns; ++i) {
     Id sum = t.Zero(MachineType(out.dtype()));
     for (size_t k = 0; k < depth; ++k) {
-      sum = t.Intrinsic("fmuladd", {left[(i / columns * depth) + k]->parts[kReal],
-                                    right[(k * columns) + (i % columns)]->parts[kReal], sum});
+      const Id factor = scaled(right[(k * columns) + (i % columns)]->parts[kReal], kSumHeadroom);
+      sum = t.Intrinsic("fmuladd", {left[(i / columns * depth) + k]->parts[kReal], factor, sum});
     }
     RequireFinite(t, sum);
+    sum = scaled(sum, 1 / kSumHeadroom);
     const Id offset = t.Int(static_cast<int64_t>(i) * InfoOf(out.dtype()).size);
     StoreElement(t, out, t.Offset(out.parts[kData], offset), *MakeScalar(t, out.dtype(), sum));
   }

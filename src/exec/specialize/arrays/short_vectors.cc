@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "exec/kernels/headroom.h"
 #include "exec/specialize/arrays/elements.h"
 #include "exec/specialize/arrays/loop_builder.h"
 #include "exec/specialize/arrays/pending.h"
@@ -75,7 +76,15 @@ void StoreShortVector(Tracer& t, const Value& target, const Refs& elements) {
 
 Ref SumShortVector(Tracer& t, const Ref& vector) {
   Id sum = t.Zero(MachineType(vector->dtype()));
+  // NumPy adds so few terms in order too, but not those of a dot product. Squares cannot cancel.
+  const bool may_be_reordered = vector->extents[0] > 2 && vector->operation == "multiply" &&
+                                vector->items[0] != vector->items[1];
   for (const Ref& element : ShortElements(t, vector, vector->extents[0])) {
+    if (may_be_reordered) {
+      const Id term = element->parts[kReal];
+      const Id scaled = t.Emit(Opcode::kFloatMul, {term, t.Float(kSumHeadroom, t.TypeOf(term))});
+      ExpectFinite(t, scaled, term, term, {term});
+    }
     sum = FloatBinary(t, "+", sum, element->parts[kReal], {.numpy = true});
   }
   return MakeScalar(t, vector->dtype(), sum);

@@ -47,18 +47,28 @@ Ref Len(Tracer& t, const Refs& values) {
 }
 
 Ref Round(Tracer& t, const Arguments& arguments) {
-  if (arguments.ArePositional(1, 1))
-    return ToPythonInt(t, arguments.values[0], "rint", kIntegers & ~Only(kNpBool));
+  if (arguments.ArePositional(1, 1)) {
+    // NumPy follows the processor's rounding mode, and Python does not.
+    const char* rounding = arguments.values[0]->IsScalar(~kNumPyKinds) ? "roundeven" : "rint";
+    return ToPythonInt(t, arguments.values[0], rounding, kIntegers & ~Only(kNpBool));
+  }
   const bool is_python = std::ranges::all_of(
       arguments.values, [](const Ref& value) { return value->IsScalar(~kNumPyKinds); });
   return is_python ? CallPure(t, arguments) : nullptr;
 }
 
 Ref Float(Tracer& t, const Refs& values) {
+  if (values[0]->IsScalar(Only(kFloat) | kNamedNans)) {
+    t.spec.has_numeric_work = true;
+    return values[0];
+  }
   const auto group = [](const KindList& kinds) { return In(kinds[0], kComplexes) ? kNone : 0; };
-  return ByKinds(t, values, group, [&](const Refs& real) {
+  Ref result = ByKinds(t, values, group, [&](const Refs& real) {
     return MakeScalar(t, kFloat, ToReal(t, *real[0], Type::kF64));
   });
+  if (!result || (values[0]->kinds & kNamedNans) == 0) return result;
+  return SelectScalar(t, HasKind(t, *values[0], kNamedNans),
+                      *NarrowScalar(t, *values[0], Only(kFloat) | kNamedNans), *result);
 }
 
 Ref ToComplex(Tracer& t, const Refs& values) {

@@ -85,6 +85,16 @@ Ref Regroup(const ForeignType& type, const std::function<Ref(const ForeignType&)
   return MakeGroup(Form::kTuple, items);
 }
 
+// Python never sees the owner of a lent array, which is a constant.
+bool MayHoldPythonArrays(Tracer& t) {
+  bool holds = t.graph_number != 0;
+  t.ForEachHeld([&](const Ref& value) {
+    holds |= ViewsMemory(value->form) && t.OpOf(value->object()).code != Opcode::kObject &&
+             t.knowledge.escaped_alias_sets.contains(value->alias_set);
+  });
+  return holds;
+}
+
 Ref ReadResult(Tracer& t, const ForeignType& type, int& word) {
   if (type.shape == Shape::kNothing) return FromLiteral(t, Py_None);
   Ref number = t.ReadWords(ScalarType(Only(PythonKindOf(type.number))), word);
@@ -103,6 +113,9 @@ Ref CallForeign(Tracer& t, const ForeignFunction& function, const Arguments& arg
   const bool is_pure = function.effects == Effects::kPure;
   // After an effect the only way on is an exit, which a slow path is not.
   if (!is_pure && t.slow_path != nullptr) return nullptr;
+  // Only a call that CPython makes is followed by a look at the arrays' headers.
+  const bool holds_arrays = !is_pure && MayHoldPythonArrays(t);
+  if (holds_arrays && t.Failed(Reason::kChanged)) return nullptr;
   Ids words;
   Ids owners;
   if (!AppendWords(t, MakeGroup(Form::kTuple, arguments.values), parameters, words, owners)) {
@@ -111,7 +124,7 @@ Ref CallForeign(Tracer& t, const ForeignFunction& function, const Arguments& arg
   words.insert(words.end(), owners.begin(), owners.end());
   if (!is_pure) t.Settle();
   t.spec.has_numeric_work = true;
-  t.spec.foreign_calls.push_back({&function, t.site});
+  t.spec.foreign_calls.push_back({&function, t.site, holds_arrays});
   const Id went_well = t.Emit(is_pure ? Opcode::kForeignPure : Opcode::kForeign, words, Type::kVoid,
                               std::ssize(t.spec.foreign_calls) - 1);
   int word = 0;

@@ -153,6 +153,7 @@ Ref ScalarBinary(Tracer& t, const std::string& op, const Ref& a, const Ref& b) {
 }
 
 Ref ScalarUnary(Tracer& t, const std::string& op, const Ref& a) {
+  if (op == "+" && (a->kinds & kNamedNans) != 0) return nullptr;
   const auto group = [&](const KindList& kinds) -> int {
     const Kind kind = kinds[0];
     if (kind == kNpBool) return op == "~" || op == "abs" ? kind : kNone;

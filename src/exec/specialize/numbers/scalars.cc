@@ -8,6 +8,7 @@
 #include "exec/specialize/assumptions.h"
 #include "exec/specialize/lower.h"
 #include "exec/specialize/merge.h"
+#include "exec/specialize/numbers/nans.h"
 
 namespace seamjit::exec::specialize {
 namespace {
@@ -130,6 +131,8 @@ Ref NarrowScalar(Tracer& t, const Value& scalar, Kinds kinds) {
 Ref RequireKinds(Tracer& t, const Ref& value, Kinds kinds, Reason reason) {
   if (!value->Is(Form::kScalar) || (value->kinds & kinds) == 0) return nullptr;
   if (Within(value->kinds, kinds)) return value;
+  if ((value->kinds & kNamedNans & ~kinds) != 0)
+    return RequireKinds(t, WithoutNanNames(t, value), kinds, reason);
   t.Guard(HasKind(t, *value, kinds), reason);
   return NarrowScalar(t, *value, kinds);
 }

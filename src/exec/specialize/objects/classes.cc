@@ -62,7 +62,9 @@ void EnterArmFor(Tracer& t, size_t operand, PyTypeObject* type) {
   for (const Kind kind : Members(kNumbers | Only(kNoneKind))) {
     if (InfoOf(kind).type != type || (kind == kInt && t.Failed(Reason::kType)) || kind == kWideInt)
       continue;
-    value = Unbox(t, value, ScalarType(Only(kind)));
+    value = In(kind, kInexactKinds)
+                ? LoadNumber(t, {t.PointerTo(value->object()), value->object()}, Only(kind))
+                : Unbox(t, value, ScalarType(Only(kind)));
     return;
   }
   value = OfBuiltinType(value, type);

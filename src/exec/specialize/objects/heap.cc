@@ -3,6 +3,7 @@
 #include <ranges>
 #include "exec/runtime/slots.h"
 #include "exec/specialize/arrays/pending.h"
+#include "exec/specialize/numbers/nans.h"
 #include "exec/specialize/numbers/scalars.h"
 #include "exec/specialize/objects/objects.h"
 #include "interp/layout/object_layout.h"
@@ -134,10 +135,12 @@ void StoreSlot(Tracer& t, Id address, Id owner, const HeapParts& parts, Ref valu
             Reason::kResources);
   };
   if (MayOverwrite(t, value)) {
+    RefuseSharedNans(t, value);
     OverwriteOrStore(t, address, parts, value);
   } else if (!in_place) {
     CallWriter(t, SEAMJIT_NATIVE(StoreObject), {address, Box(t, value)}, parts);
   } else if (is_real) {
+    RefuseSharedNans(t, value);
     const auto class_of = [&](Kind kind) {
       return t.PointerTo(t.Constant(reinterpret_cast<PyObject*>(InfoOf(kind).type)));
     };

@@ -5,9 +5,11 @@
 #include <numeric>
 #include "exec/specialize/arrays/elements.h"
 #include "exec/specialize/arrays/pending.h"
+#include "exec/specialize/numbers/nans.h"
 #include "exec/specialize/numbers/scalars.h"
 #include "exec/specialize/objects/strings.h"
 #include "interp/layout/object_layout.h"
+#include "interp/nan_identity.h"
 #include "interp/unboxing.h"
 
 namespace seamjit::exec::specialize {
@@ -21,7 +23,7 @@ Ref ScalarLiteral(Tracer& t, PyObject* object) {
   Value value = *Assemble(t, type, [&](Type part) {
     if (part == Type::kF32) return t.Float((word++)->single, part);
     if (part == Type::kF64) return t.Float((word++)->real);
-    if (part == Type::kI64) return t.Int(word->integer);
+    if (part == Type::kI64) return t.Int((word++)->integer);
     const Id high = t.Emit(Opcode::kIntShl, {t.Int(word[1].integer, part), t.Int(64, part)});
     return t.Or(high, t.Resize(t.Int(word[0].integer), part, false));
   });
@@ -137,7 +139,8 @@ bool HoldsObject(Tracer& t, const Value& value) {
 
 Ref FromLiteral(Tracer& t, PyObject* object) {
   t.spec.kept_alive.append(object);
-  if (KindOf(object) != kOtherKind) return ScalarLiteral(t, object);
+  NameNan(object);
+  if (UnboxedKindsOf(object, /*is_stored=*/true) != 0) return ScalarLiteral(t, object);
   if (!PyTuple_CheckExact(object) ||
       static_cast<size_t>(PyTuple_GET_SIZE(object)) > kMaxTupleItems) {
     Value constant{{.form = Form::kConstant, .constant = object}};
@@ -164,6 +167,7 @@ Id Box(Tracer& t, Ref value) {
     return t.Select(t.IsNonZero(value->parts[kInteger]), t.Constant(Py_True), t.Constant(Py_False));
   }
   t.NeedExact(*value);
+  if (value->Is(Form::kScalar)) RefuseSharedNans(t, value);
   // Boxing an item rebuilds what holds it, so the value is kept where that can find it.
   t.state.operands.push_back(value);
   Ids items;
@@ -233,11 +237,17 @@ bool UnboxesInline(const Tracer& t, const ValueType& type) {
 }
 
 Ref UnboxInline(Tracer& t, const Borrowed& number, Kinds kinds) {
+  Ref value = LoadNumber(t, number, kinds);
+  RefuseStoredNan(t, *value);
+  return value;
+}
+
+Ref LoadNumber(Tracer& t, const Borrowed& number, Kinds kinds) {
   if (IsSingle(kinds)) return UnboxScalarInline(t, number, FirstOf(kinds));
   if (kinds == (Only(kFloat) | Only(kFloat64))) return UnboxEitherFloat(t, number, kinds);
   const auto parts_as = [&](Kinds some) {
     Ids parts;
-    Flatten(*WidenScalar(t, *UnboxInline(t, number, some), kinds), parts);
+    Flatten(*WidenScalar(t, *LoadNumber(t, number, some), kinds), parts);
     return parts;
   };
   const Kind first = FirstOf(kinds);
@@ -265,7 +275,11 @@ Ref Unbox(Tracer& t, const Ref& value, const ValueType& seen) {
     typed.constant = seen.constant;
     return Make(std::move(typed));
   }
-  if (UnboxesInline(t, seen)) return UnboxInline(t, {t.PointerTo(object), object}, seen.kinds);
+  if (UnboxesInline(t, seen)) {
+    Ref number = LoadNumber(t, {t.PointerTo(object), object}, seen.kinds);
+    RefuseStoredNan(t, *number, object);
+    return number;
+  }
   const auto is_inline = [&](const ValueType& item) { return UnboxesInline(t, item); };
   if (seen.form == Form::kTuple && seen.constant == nullptr && seen.boxed &&
       std::ranges::all_of(seen.items, is_inline))
@@ -274,7 +288,9 @@ Ref Unbox(Tracer& t, const Ref& value, const ValueType& seen) {
     return UnboxArrayInline(t, object, seen);
   t.Guard(t.Emit(Opcode::kUnbox, {object}, Type::kVoid, t.TypeNumber(seen)), Reason::kType);
   int word = 0;
-  return t.ReadWords(seen, word);
+  Ref unboxed = t.ReadWords(seen, word);
+  RefuseStoredNan(t, *unboxed, object);
+  return unboxed;
 }
 
 Ref UnboxResult(Tracer& t, const Ref& value) {

@@ -28,6 +28,8 @@ struct Borrowed {
 // Whether a few loads unbox this type of number, and those loads.
 bool UnboxesInline(const Tracer& t, const ValueType& type);
 Ref UnboxInline(Tracer& t, const Borrowed& number, Kinds kinds);
+// The same where the identity of a NaN cannot matter.
+Ref LoadNumber(Tracer& t, const Borrowed& number, Kinds kinds);
 
 // The value of an int or of its subclass. Exits past two digits, which is all but the largest.
 Id LoadSmallInt(Tracer& t, const Borrowed& object);
