@@ -50,7 +50,6 @@ struct Llvm {
   py::object features;
   py::object machine;  // For compiling. Each engine owns another.
   py::object quick_machine;
-  py::object pass_builder;  // One for all modules, since llvmlite never frees a part of each.
   py::object cache;
   py::object identity;  // All but the text that decides what code comes out.
 
@@ -66,6 +65,8 @@ void AddSymbol(const py::object& binding, const std::string& name, Function* add
   binding.attr("add_symbol")(name, reinterpret_cast<uintptr_t>(address));
 }
 
+// One serves one run only: the run leaves in it callbacks that point into its own stack frame.
+// llvmlite never frees their table, of 1.5 kB.
 py::object NewPassBuilder(const py::object& binding, const py::object& machine) {
   const py::object options =
       binding.attr("create_pipeline_tuning_options")("speed_level"_a = kSpeedLevel);
@@ -96,7 +97,6 @@ Llvm NewLlvm() {
   llvm.features = binding.attr("get_host_cpu_features")().attr("flatten")();
   llvm.machine = llvm.NewMachine();
   llvm.quick_machine = llvm.NewMachine(0);
-  llvm.pass_builder = NewPassBuilder(binding, llvm.machine);
   llvm.cache = py::module_::import("seamjit._cache");
   llvm.identity = py::make_tuple(
       SEAMJIT_VERSION, py::module_::import("llvmlite").attr("__version__"),
@@ -132,7 +132,7 @@ void Optimise(const Llvm& llvm, const py::object& module, MachineCode::Passes wa
   module.attr("data_layout") = py::str(llvm.machine.attr("target_data"));
   module.attr("verify")();
   if (wanted == MachineCode::Passes::kNone) return;
-  const py::object& builder = llvm.pass_builder;
+  const py::object builder = NewPassBuilder(llvm.binding, llvm.machine);
   const bool wants_all = wanted == MachineCode::Passes::kAll;
   const py::object passes = wants_all ? builder.attr("getModulePassManager")()
                                       : llvm.binding.attr("create_new_module_pass_manager")();
