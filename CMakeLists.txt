@@ -52,6 +52,8 @@ file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9.]+" package_version "${version_line}")
 target_compile_definitions(seamjit PRIVATE SEAMJIT_VERSION="${package_version}")
 target_link_options(seamjit PRIVATE LINKER:-Bsymbolic-functions)
+# See src/exec/thread_exit.cc.
+target_link_options(seamjit PRIVATE LINKER:--wrap=__gxx_personality_v0)
 compile_by_folder(seamjit)
 target_precompile_headers(seamjit PRIVATE src/interp/python.h)
 set_source_files_properties(src/interp/python.cc src/exec/threads.cc PROPERTIES

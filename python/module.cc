@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "exec/codegen/machine_code.h"
+#include "exec/compiler_turn.h"
 #include "exec/diversion.h"
 #include "exec/executor/executor.h"
 #include "exec/foreign/scipy_callbacks.h"
@@ -64,6 +65,7 @@ PYBIND11_MODULE(_core, module) {
   using namespace seamjit;
   interp::Initialise();
   exec::LoadKnownCallables();
+  exec::AwaitTurnsAtForkAndExit();
   module.attr("Callable") = py::handle(reinterpret_cast<PyObject*>(exec::JitFunctionType()));
   module.def("counters", Counters);
   module.def("facts", [](py::handle function) { return exec::FactsOf(Jitted(function)); });

@@ -3,6 +3,7 @@
 #include "exec/interrupt_shield.h"
 #include "exec/settings.h"
 #include "interp/frontend.h"
+#include "interp/interrupts.h"
 
 namespace seamjit::exec {
 namespace {
@@ -10,12 +11,6 @@ namespace {
 std::string Fault(const char* message) {
   if (settings.testing) Py_FatalError(message);
   return std::string("the compiler failed: ") + message;
-}
-
-int RaiseLater(void* exception) {
-  const py::object raised = Steal(static_cast<PyObject*>(exception));
-  PyErr_SetObject(reinterpret_cast<PyObject*>(Py_TYPE(raised.ptr())), raised.ptr());
-  return -1;
 }
 
 }  // namespace
@@ -33,7 +28,7 @@ std::string Attempt(const std::function<void()>& work) {
     }
     if (error.matches(PyExc_Exception)) return Fault(error.what());
     // An interrupt belongs to the user's program, which gets it at its next safepoint.
-    Py_AddPendingCall(RaiseLater, error.value().inc_ref().ptr());
+    interp::RaiseLater(error.value());
     return "compiling was interrupted";
   } catch (const std::bad_alloc&) {
     return "there was too little memory";

@@ -26,6 +26,8 @@ PyObject* Call(PyObject* callable, PyObject* const* arguments, size_t count, PyO
     return PyErr_Format(PyExc_ReferenceError, "this jitted function has been collected");
   }
   if (IsDiverted(self.original)) return CallDiverted(callable, arguments, count, keywords);
+  // Some callers, such as defaultdict, only borrow their reference, and the call may drop the last.
+  const py::object kept_alive = Borrow(callable);
   ++self.program->stats.calls;
   if (PyFunction_Check(self.original)) {
     if (self.unit == nullptr || self.unit->code.ptr() != PyFunction_GET_CODE(self.original)) {

@@ -1,5 +1,6 @@
 #include "exec/program.h"
 
+#include "exec/compiler_turn.h"
 #include "exec/faults.h"
 #include "exec/regions/region.h"
 #include "exec/settings.h"
@@ -74,6 +75,7 @@ Program::Key Program::KeyOf(PyObject* function) {
 }
 
 Unit* Program::Add(PyObject* function, const char* refusal) {
+  const CompilerTurn turn;
   const Stopwatch watch(CompilerAccount);
   const Key key = KeyOf(function);
   Slot slot{Borrow(key.first), nullptr, refusal};

@@ -4,6 +4,7 @@
 #include <bitset>
 #include <optional>
 
+#include "interp/interrupts.h"
 #include "interp/layout/instance_layout.h"
 #include "interp/layout/object_layout.h"
 
@@ -14,6 +15,7 @@ namespace {
 constexpr int kOnlyWarns = 16;
 
 int AskNumPy() {
+  const DeferredSignals deferred;
   const py::dict modes = py::module_::import("numpy").attr("geterr")();
   const auto ignored = [&](const char* name, int error) {
     return py::str("ignore").equal(py::object(modes[name])) ? error : 0;
@@ -70,7 +72,7 @@ int IgnoredBy(PyObject* settings) {
   return ignored;
 } catch (py::error_already_set& error) {
   // Nothing is known to be ignored, so NumPy does the work. An interrupt must not be lost.
-  if (error.matches(PyExc_KeyboardInterrupt)) PyErr_SetInterrupt();
+  if (!error.matches(PyExc_Exception)) RaiseLater(error.value());
   return 0;
 }
 

@@ -6,6 +6,7 @@
 #include "interp/code_objects.h"
 #include "interp/frontend/literals.h"
 #include "interp/harmless/exact_types.h"
+#include "interp/interrupts.h"
 #include "interp/kinds.h"
 #include "interp/layout/object_layout.h"
 #include "interp/op_code.h"
@@ -123,7 +124,7 @@ py::object FoldOp(const ir::Op& op, Operands operands, py::handle original) {
   if (is_arithmetic && !StaysSmall(op.text, operands.front(), operands.back())) return {};
 
   py::object result = Steal(harmless::Compute(op, harmless::DecodeOperator(op), operands));
-  if (PyErr_Occurred() != nullptr) harmless::DiscardError();
+  if (PyErr_Occurred() != nullptr) DiscardError();
   if (!result && is_operator && original && std::ranges::any_of(operands, IsNumPyNumber) &&
       std::ranges::all_of(operands, IsMachineNumber)) {
     result = RunStrictly(op, operands, original);

@@ -4,6 +4,7 @@
 #include "interp/kinds.h"
 #include "interp/layout/container_layout.h"
 #include "interp/layout/instance_layout.h"
+#include "interp/layout/string_layout.h"
 #include "interp/layout/table_layout.h"
 #include "interp/linked_frames.h"
 
@@ -22,6 +23,9 @@ void Initialise() {
   CheckContainerLayouts();
   LoadInstanceLayout();
   LinkedFrames::CheckLayout();
+  // Their statics allocate. Later, that could drop the GIL to a thread that then waits for them.
+  SharedCharacters();
+  IsStringIterator(Py_None);
   unbound = py::handle(reinterpret_cast<PyObject*>(&PyBaseObject_Type))().release().ptr();
 }
 

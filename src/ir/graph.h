@@ -99,6 +99,9 @@ struct Merge {
   std::vector<Token> incoming = {};  // Each once, in order.
 };
 
+// The text of a safepoint that also watches the clock, and so must be reached on every pass.
+constexpr std::string_view kTimedSafepoint = "timed";
+
 struct Op {
   Opcode code = Opcode::kParam;
   Type type = Type::kVoid;

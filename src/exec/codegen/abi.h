@@ -27,7 +27,14 @@ struct NativeContext {
   int64_t known_reentries;
   void* const* doomed;  // Points to a null unless an object awaits its finaliser.
   bool is_bare;  // There is no more to the record, so a safepoint or an exit abandons the run.
+  int64_t passes_until_look = 4;  // Then a timed safepoint looks at the clock.
+  int64_t array_work = 0;         // Since interrupts were last served.
+  // Before a call that may run Python unasked: a count, and the objects that an exit would restore.
+  const Word* held = nullptr;
 };
+
+// Array kernels spend no fuel, so they serve interrupts themselves after this much work.
+constexpr int64_t kArrayWorkPerSafepoint = int64_t{1} << 25;
 
 // A compiled graph. True if it returned, with its results in the words; false if it exited.
 using NativeFunction = bool (*)(NativeContext*);

@@ -223,6 +223,7 @@ class FunctionWriter {
       Line(name, " = load ptr, ptr ", Offset("%context", offset), module_.Invariant());
     }
     if (spends_fuel_) Line("%fuel = alloca i64");
+    if (held_words_ != 0) Line("%held = alloca i64, i64 ", held_words_);
     for (const auto& [header, loop] : vector_loops_) text_ += loop.text().variables;
     LoadFuel();
     Line("br label %b0");
@@ -265,7 +266,15 @@ class FunctionWriter {
         return WriteSafepoint(id);
       case Opcode::kSpendFuel:
         return Line(Value(id), " = icmp sgt i64 ", SpendFuel(op), ", 0");
+      case Opcode::kFinalise:
+        ShowHeldObjects(id);
+        break;
+      case Opcode::kFused:
+      case Opcode::kArrayKernel:
+        if (!IsWorker()) ShowHeldObjectsIfDue(id);
+        break;
       case Opcode::kThreads:
+        ShowHeldObjects(id);
         SaveFuel();
         WriteRuntimeCall(id);
         return LoadFuel();
@@ -384,15 +393,68 @@ class FunctionWriter {
     return left;
   }
 
+  // Gives the passes that are left until the next look at the clock.
+  std::string CountPass() {
+    const std::string address = Offset("%context", offsetof(NativeContext, passes_until_look));
+    const std::string before =
+        Compute("load i64, ptr ", address, module_.Accesses(Memory::kContext));
+    std::string left = Compute("sub i64 ", before, ", 1");
+    Line("store i64 ", left, ", ptr ", address, module_.Accesses(Memory::kContext));
+    return left;
+  }
+
+  // Those of the exit that is the op's own or follows it, if they exist before the op.
+  [[nodiscard]] std::vector<ValueId> HeldObjects(ValueId id) const {
+    const std::vector<ValueId>& ops = graph_.blocks[block_].ops;
+    const std::span<const ValueId> rest(std::ranges::find(ops, id), ops.end());
+    const auto exiting = std::ranges::find_if(
+        rest, [&](ValueId other) { return ir::HasEffect(graph_.ops[other], ir::kExits); });
+    if (exiting == rest.end() || graph_.ops[*exiting].exit.snapshot == ir::kNone) return {};
+    std::vector<ValueId> objects;
+    for (const ValueId value : graph_.snapshots[graph_.ops[*exiting].exit.snapshot].values) {
+      const ir::Op& source = graph_.ops[value];
+      if (source.type == Type::kObject && !ir::HasEffect(source, ir::kBorrowed) &&
+          std::ranges::count(rest, value) == 0 && std::ranges::count(objects, value) == 0)
+        objects.push_back(value);
+    }
+    return objects;
+  }
+
+  void ShowHeldObjects(ValueId id) {
+    const std::vector<ValueId> objects = HeldObjects(id);
+    held_words_ = std::max(held_words_, objects.size() + 1);
+    Line("store i64 ", objects.size(), ", ptr %held");
+    for (size_t i = 0; i < objects.size(); ++i)
+      Line("store ptr ", Value(objects[i]), ", ptr ", Offset("%held", (i + 1) * sizeof(Word)));
+    Line("store ptr %held, ptr ", Offset("%context", offsetof(NativeContext, held)),
+         module_.Accesses(Memory::kContext));
+  }
+
+  void ShowHeldObjectsIfDue(ValueId id) {
+    const std::string work =
+        Compute("load i64, ptr ", Offset("%context", offsetof(NativeContext, array_work)),
+                module_.Accesses(Memory::kContext));
+    Line("br i1 ", Compute("icmp slt i64 ", work, ", ", kArrayWorkPerSafepoint), ", label %kernel",
+         id, ", label %due", id, module_.RarelyTakes(1));
+    StartBlock(Concat("due", id));
+    ShowHeldObjects(id);
+    Line("br label %kernel", id);
+    StartBlock(Concat("kernel", id));
+  }
+
   void WriteSafepoint(ValueId id) {
     const ir::Op& op = graph_.ops[id];
     if (IsWorker()) return ExitUnless(Compute("icmp sgt i64 ", SpendFuel(op), ", 0"), id);
     module_.Declare("zeroext i1", "seamjit_safepoint", "ptr, i64, i64");
     module_.Define("refuel", kRefuelThunk);
     const std::string left = SpendFuel(op);
-    Line("br i1 ", Compute("icmp sge i64 ", left, ", 0"), ", label %after", id, ", label %refuel",
+    const std::string least =
+        op.text == ir::kTimedSafepoint ? Compute("or i64 ", left, ", ", CountPass()) : left;
+    Line("br i1 ", Compute("icmp sge i64 ", least, ", 0"), ", label %after", id, ", label %refuel",
          id, module_.RarelyTakes(1));
     StartBlock(Concat("refuel", id));
+    SaveFuel();
+    ShowHeldObjects(id);
     const std::string go_on = Compute("call preserve_mostcc i1 @refuel(ptr %context, i64 ",
                                       op.exit.site, ", i64 ", op.number, ")");
     LoadFuel();
@@ -476,6 +538,7 @@ class FunctionWriter {
   const ir::Cfg cfg_;
   BranchHints hints_;
   bool spends_fuel_ = false;
+  size_t held_words_ = 0;
   std::string text_;
   std::string label_;  // Of the LLVM block being written.
   BlockId block_ = 0;

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "exec/compiler_turn.h"
 #include "exec/settings.h"
+#include "interp/frontend.h"
 
 // The compiler's support routines, which LLVM calls for 128-bit integers. Only their addresses are
 // used. The process need not export them, since libgcc may be static or loaded privately.
@@ -77,19 +79,11 @@ py::object NewPassBuilder(const py::object& binding, const py::object& machine) 
   return binding.attr("create_pass_builder")(machine, options);
 }
 
-// A child forked in the middle of another thread's call into LLVM would inherit a held lock.
-void HoldLockAcrossFork(const py::object& binding) {
-  const py::object lock = py::getattr(binding.attr("ffi").attr("lib").attr("_lock"), "_lock");
-  py::module_::import("os").attr("register_at_fork")("before"_a = lock.attr("acquire"),
-                                                     "after_in_parent"_a = lock.attr("release"),
-                                                     "after_in_child"_a = lock.attr("release"));
-}
-
 Llvm NewLlvm() {
   Llvm llvm;
   llvm.binding = py::module_::import("llvmlite.binding");
   const py::object& binding = llvm.binding;
-  HoldLockAcrossFork(binding);
+  HoldAcrossFork(binding.attr("ffi").attr("lib").attr("_lock").attr("_lock"));
   binding.attr("initialize_native_target")();
   binding.attr("initialize_native_asmprinter")();
   llvm.target = binding.attr("Target").attr("from_triple")(binding.attr("get_process_triple")());
@@ -115,6 +109,7 @@ Llvm NewLlvm() {
 // Loading drops the GIL, so a lock here could deadlock or be inherited by a forked child. Two
 // threads may both load instead, which is harmless. Never freed: it may outlive the interpreter.
 const Llvm& TheLlvm() {
+  if (IsAnotherThreadExiting()) throw interp::Unsupported("Python is exiting");
   static const Llvm* llvm = nullptr;
   if (llvm == nullptr) llvm = new Llvm(NewLlvm());
   return *llvm;
@@ -208,10 +203,14 @@ py::object ObjectCode(const Llvm& llvm, const std::string& text, bool uses_cache
 
 }  // namespace
 
-void LoadLlvm() { TheLlvm(); }
+void LoadLlvm() {
+  const CompilerTurn turn;
+  TheLlvm();
+}
 
 MachineCode::MachineCode(const std::string& llvm_text, std::span<const Symbol> symbols,
                          bool uses_cache, Passes passes) {
+  const CompilerTurn turn;
   const Llvm& llvm = TheLlvm();
   ResolveCalls(llvm, "\n" + llvm_text, symbols);
   const py::object object_code = ObjectCode(llvm, llvm_text, uses_cache, passes);
@@ -226,11 +225,18 @@ MachineCode::MachineCode(const std::string& llvm_text, std::span<const Symbol> s
   py::module_::import("seamjit._perf_map").attr("note")(address, object_code, TitleOf(llvm_text));
 }
 
+MachineCode::~MachineCode() {
+  // The engine's finaliser would swallow what a handler raised.
+  const interp::DeferredSignals deferred;
+  engine_ = py::object();
+}
+
 bool MachineCode::MayBeOptimised(const std::string& llvm_text) {
   return Affordable(llvm_text, Passes::kAll) != Passes::kNone;
 }
 
 std::string MachineCode::Assembly(const std::string& llvm_text) {
+  const CompilerTurn turn;
   const Llvm& llvm = TheLlvm();
   return WithOptimisedModule(llvm, llvm_text, Passes::kAll, llvm.machine.attr("emit_assembly"))
       .cast<std::string>();

@@ -27,6 +27,9 @@ class MachineCode {
   // `symbols` are those that the process does not export. A name always has the same address.
   MachineCode(const std::string& llvm_text, std::span<const Symbol> symbols, bool uses_cache,
               Passes passes = Passes::kAll);
+  ~MachineCode();
+  MachineCode(const MachineCode&) = delete;
+  MachineCode& operator=(const MachineCode&) = delete;
   [[nodiscard]] NativeFunction entry() const { return entry_; }
 
   // False for a text that gets no passes, whichever are asked for.

@@ -29,6 +29,7 @@ bool AfterForeignCall(Activation* activation, int64_t call_number, bool returned
     activation->stale = true;
     activation->spec.sites[site].feedback().Blame(ir::Reason::kChanged);
   }
+  activation->CheckHeldArrays();
   if (returned) return !activation->stale;
   const std::exception_ptr thrown = ForeignFunction::TakeThrown(activation->words);
   // CPython repeats a pure call.

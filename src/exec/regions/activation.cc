@@ -61,13 +61,36 @@ void Activation::CheckEachInput(bool with_headers) {
   python = PyThreadState_Get();
 }
 
+void Activation::WatchHeldArrays() try {
+  headers.Clear();
+  lasting_watch = ir::kNone;
+  watches_held_arrays = true;
+  const auto watch = [&](void* held_object) {
+    auto* object = static_cast<PyObject*>(held_object);
+    if (object != nullptr && PyArray_Check(object)) headers.Add(object, former_dtypes);
+  };
+  for (int64_t i = 1; i <= held->integer; ++i) watch(held[i].pointer);
+  std::ranges::for_each(caller_arrays, watch);
+} catch (const std::exception&) {
+  headers.Clear();
+  stale = true;
+}
+
+void Activation::CheckHeldArrays() {
+  if (!std::exchange(watches_held_arrays, false)) return;
+  stale |= !headers.SeesNoChange();
+  if (!stale) former_dtypes.clear();
+}
+
 bool Activation::Serve(int site_number) {
   fuel_spent += std::exchange(array_work, 0);
   const Site& site = spec.sites[site_number];
+  WatchHeldArrays();
   FinaliseDoomed();
   CollectIfDue();
   stale |= !ServeInterrupts(*site.unit, site.step());
   CheckInputs(true);
+  CheckHeldArrays();
   return !stale;
 }
 

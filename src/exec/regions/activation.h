@@ -52,8 +52,17 @@ struct Activation : NativeContext {
   [[gnu::always_inline]] ~Activation() = default;
 
   void HoldGil() {
-    if (gil.Hold()) CheckInputs(true);
+    if (!gil.Hold()) return;
+    CheckInputs(true);
+    CheckHeldArrays();
   }
+  void ReleaseGil() {
+    WatchHeldArrays();
+    gil.Release();
+  }
+  // The second sets `stale` if an array in `held` has been reshaped or moved since the first.
+  void WatchHeldArrays();
+  void CheckHeldArrays();
 
   // Sets `stale` if an input has changed. Array headers can only change when a script runs.
   void CheckInputs(bool with_headers) {
@@ -64,8 +73,7 @@ struct Activation : NativeContext {
   PyThreadState& Python() { return *(python != nullptr ? python : python = PyThreadState_Get()); }
   // Lets signals and other threads run. False if machine code must then exit.
   bool Serve(int site);
-  // Array kernels spend no fuel, so they do that themselves once they have done as much work.
-  bool ServeIfDue(int site) { return array_work < 8 * kFuel || Serve(site); }
+  bool ServeIfDue(int site) { return array_work < kArrayWorkPerSafepoint || Serve(site); }
   // Boxes the snapshot in the words, and adds its frames to the departure.
   void Suspend(const ResumePoint& point);
 
@@ -79,6 +87,7 @@ struct Activation : NativeContext {
   bool stale = false;                       // Python raised, or broke an assumption.
   bool forced = false;                      // A test made a check fail.
   bool special_errors_are_ignored = false;  // Known to be, since Python last ran.
+  bool watches_held_arrays = false;
   const Input* changed_input = nullptr;
   std::vector<int> call_sites;           // Of the native calls in progress.
   int call_depth = 0;                    // The Python frames that they stand for.
@@ -90,8 +99,9 @@ struct Activation : NativeContext {
   PyThreadState* python = nullptr;
   int64_t input_checks = 0;
   interp::FormerDtypes former_dtypes;  // For the exit that follows.
-  int64_t array_work = 0;              // Since interrupts were last served.
-  int64_t most_fuel = INT64_MAX;       // Then a safepoint exits. See StagedCode.
+  int64_t served_at = 0;               // By the clock of safepoints.
+  int64_t passes_per_look = 4;
+  int64_t most_fuel = INT64_MAX;  // Then a safepoint exits. See StagedCode.
 };
 
 }  // namespace seamjit::exec

@@ -160,9 +160,11 @@ bool Region::Execute(Activation& activation, Word* words, const Word* inputs, Py
   const bool returned = code_.entry()(&activation);
   const int64_t fuel = activation.fuel_spent + kFuel - activation.fuel;
   (spec_.gain > 0 ? thread.native_work : thread.generic_work) += fuel + activation.array_work;
-  if (activation.array_work != 0 || activation.fuel_spent != 0 || activation.witnesses) {
+  if (activation.array_work != 0 || activation.fuel_spent != 0 || activation.witnesses ||
+      activation.watches_held_arrays) {
     activation.gil.Hold();
     activation.witnesses = nullptr;
+    activation.former_dtypes.clear();
   }
   if (thread.doomed != nullptr) {
     activation.gil.Hold();

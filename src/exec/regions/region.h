@@ -67,6 +67,7 @@ class Region {
     context.inputs = inputs;
     context.constants = reinterpret_cast<void* const*>(spec_.constants.data());
     context.is_bare = true;
+    context.passes_until_look = INT64_MAX;
     return code_.entry()(&context);
   }
 

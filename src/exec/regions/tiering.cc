@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "exec/compiler_turn.h"
 #include "exec/faults.h"
 #include "exec/regions/region.h"
 #include "exec/report/strict.h"
@@ -129,6 +130,9 @@ void AddVersion(Unit& unit, EntryPoint& entry, PyObject* const* registers,
                 const std::function<std::optional<RegionSpec>()>& specialise,
                 const TakesValues& takes_values, ThreadState& thread) {
   constexpr int kMaxBackoff = 20;
+  const CompilerTurn turn;
+  // Another thread may have begun while this one waited.
+  if (entry.compiling) return;
   bool installed = false;
   entry.compiling = true;
   const Stopwatch watch(CompilerAccount);

@@ -3,6 +3,8 @@
 #include "exec/fusion/launch.h"
 #include "exec/fusion/quick_launch.h"
 #include "exec/runtime/array_pool.h"
+#include "interp/interrupts.h"
+#include "interp/raised.h"
 
 namespace seamjit::exec {
 namespace {
@@ -23,8 +25,17 @@ void Warn(const Site& site, const fusion::Node& node, int errors) {
   PyObject* frame = give ? site.unit->runtime.FrameAt(site.step().op) : nullptr;
   if (frame == nullptr ||
       !Steal(PyObject_CallFunction(frame, "Osi", give.ptr(), node.operation.c_str(), errors))) {
-    PyErr_WriteUnraisable(site.unit->code.ptr());
+    // Such as what a signal handler raised.
+    interp::RaiseLater(interp::TakeException());
   }
+}
+
+bool ReadsChangeableHeap(const RegionSpec& spec) {
+  return std::ranges::any_of(spec.graphs, [](const ir::Graph& graph) {
+    return std::ranges::any_of(graph.ops, [](const ir::Op& op) {
+      return ir::HasEffect(op, ir::Reads(ir::kHeap)) && !op.keys.empty();
+    });
+  });
 }
 
 bool LaunchAndReport(Activation* activation, fusion::FusedLoop& loop, Word* words) {
@@ -59,6 +70,10 @@ PyObject* NewArray(Activation* activation, int64_t type_number) {
 
 bool RunKernel(Activation* activation, int64_t kernel_number) {
   const ArrayKernel& kernel = activation->spec.kernels[kernel_number];
+  // The passes let what was read from the heap outlive these two, so Python must not run unseen.
+  const bool only_moves = kernel.run == CopyKernel || kernel.run == FillKernel;
+  if (only_moves && activation->array_work >= kArrayWorkPerSafepoint)
+    activation->stale |= ReadsChangeableHeap(activation->spec);
   if (!activation->ServeIfDue(kernel.site)) return false;
   const Stopwatch watch(
       [&]() -> Account& { return ProfileOf(activation->spec, kernel.site).as_kernel; });

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdarg>
 #include <cstring>
+#include <ctime>
 
 #include "exec/executor/switch_dispatch.h"
 #include "exec/foreign/foreign_runtime.h"
@@ -22,6 +23,7 @@
 #include "exec/threaded/private_memory.h"
 #include "exec/threaded/shared_loop.h"
 #include "interp/boxing.h"
+#include "interp/interrupts.h"
 #include "interp/layout/object_layout.h"
 #include "interp/unboxing.h"
 
@@ -112,12 +114,19 @@ bool Unbox(Activation* activation, int64_t type_number) {
 PyObject* CallPure(Activation* activation, int64_t argument_count) {
   PyObject** callee = Objects(activation->words);
   PyObject* result = PyObject_Vectorcall(*callee, callee + 1, argument_count, nullptr);
-  if (result == nullptr) PyErr_Clear();
+  if (result == nullptr) interp::DiscardError();
   return result;
 }
 
 bool IsFresh(Activation* activation, int64_t /*unused*/) {
   if (activation->thread.doomed != nullptr && FinaliseDoomed()) activation->CheckInputs(true);
+  return !activation->stale;
+}
+
+bool Finalise(Activation* activation, int64_t unused) {
+  activation->WatchHeldArrays();
+  IsFresh(activation, unused);
+  activation->CheckHeldArrays();
   return !activation->stale;
 }
 
@@ -194,6 +203,14 @@ int64_t IntPower(int64_t base, int64_t exponent) {
   return exponent == 0 ? result : INT64_MIN;
 }
 
+// The time in steps of about 4 ms, from a clock that is cheap to read.
+int64_t Tick() {
+  constexpr int64_t kNanosecondsPerTick = 4'000'000;
+  timespec now = {};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return ((now.tv_sec * 1'000'000'000) + now.tv_nsec) / kNanosecondsPerTick;
+}
+
 template <typename Function>
 void* Address(Function* function) {
   return reinterpret_cast<void*>(function);
@@ -203,14 +220,27 @@ void* Address(Function* function) {
 
 bool Safepoint(Activation* activation, int64_t site_number, int64_t frees_gil) {
   // Taking the GIL back from a busy thread takes 5 ms, so the stretches between are longer.
-  constexpr int64_t kFuelWithoutGil = 8 * kFuel;
-  activation->gil.Hold();
-  activation->stale |= activation->fuel_spent >= activation->most_fuel;
+  constexpr int64_t kTicksWithoutGil = 5;
+  constexpr int64_t kMostPassesPerLook = 256;
+  // The clock decides when others are served, and never how much work is counted.
+  const bool is_dry = activation->fuel < 0;
+  activation->stale |= is_dry && activation->fuel_spent >= activation->most_fuel;
   if (activation->stale) return false;
-  activation->fuel = frees_gil != 0 ? kFuelWithoutGil : kFuel;
-  activation->fuel_spent += activation->fuel;
-  if (!activation->Serve(static_cast<int>(site_number))) return false;
-  if (frees_gil != 0) activation->gil.Release();
+  if (is_dry) activation->fuel_spent += kFuel - std::exchange(activation->fuel, kFuel);
+
+  const int64_t now = Tick();
+  if (!is_dry && activation->served_at == 0) activation->served_at = now;
+  const int64_t waited = now - activation->served_at;
+  activation->passes_per_look =
+      waited == 0 ? std::min(2 * activation->passes_per_look, kMostPassesPerLook) : 1;
+  activation->passes_until_look = activation->passes_per_look;
+  const bool had_gil = activation->gil.IsHeld();
+  if (had_gil ? !is_dry && waited == 0 : frees_gil != 0 && waited < kTicksWithoutGil) return true;
+
+  activation->HoldGil();
+  if (activation->stale || !activation->Serve(static_cast<int>(site_number))) return false;
+  activation->served_at = Tick();
+  if (frees_gil != 0 && (is_dry || !had_gil)) activation->ReleaseGil();
   return true;
 }
 
@@ -222,7 +252,7 @@ std::span<const Symbol> RuntimeSymbols() {
       {"seamjit_spares_check", Address(SparesCheck)},
       {"seamjit_rt_box", Address(Box)},
       {"seamjit_rt_unbox", Address(Unbox)},
-      {"seamjit_rt_finalise", Address(IsFresh)},
+      {"seamjit_rt_finalise", Address(Finalise)},
       {"seamjit_rt_execute", Address(Execute)},
       {"seamjit_rt_pure", Address(CallPure)},
       {"seamjit_rt_call_c", Address(CallC)},

@@ -7,6 +7,7 @@
 #include "exec/specialize/arrays/array_math.h"
 #include "exec/specialize/arrays/array_views.h"
 #include "exec/specialize/arrays/list_displays.h"
+#include "exec/specialize/arrays/pending.h"
 #include "exec/specialize/arrays/products.h"
 #include "exec/specialize/arrays/records.h"
 #include "exec/specialize/assumptions.h"
@@ -244,6 +245,14 @@ bool NeedsSlowPath(const Tracer& t, Opcode code) {
          feedback.Failures(Reason::kDivisor) > 1 || feedback.Failures(Reason::kType) > 2;
 }
 
+bool MayChangeContainer(const Tracer& t, Opcode code) {
+  if (code != Opcode::kPySetItem && code != Opcode::kPyDelItem && code != Opcode::kPyCall)
+    return false;
+  const Value& first = *t.state.operands[0];
+  if (code != Opcode::kPyCall) return first.Is(Form::kObject);
+  return first.Is(Form::kMethod) && !first.items.empty() && first.items[0]->Is(Form::kObject);
+}
+
 Ref NativeWithSlowPath(Tracer& t, const Step& step, const ir::Op& op) {
   t.Settle();
   const State before = t.state;
@@ -379,6 +388,8 @@ Ref LowerOp(Tracer& t, const Step& step) {
   if (step.code != Opcode::kPyBinary && step.code != Opcode::kPyInPlace) {
     for (const Ref& operand : t.state.operands) t.NeedExact(*operand);
   }
+  // Other threads may run during a kernel, so none may come between an op's checks and its store.
+  if (MayChangeContainer(t, step.code)) EvaluatePendingArrays(t);
   const auto lower = [&](bool may_be_native) {
     if (may_be_native) {
       if (std::optional<Ref> result = TryNative(t, step)) return *std::move(result);

@@ -6,6 +6,7 @@
 #include "exec/specialize/numbers/scalars.h"
 #include "exec/specialize/objects/iterators.h"
 #include "exec/specialize/objects/objects.h"
+#include "exec/specialize/pacing.h"
 
 namespace seamjit::exec::specialize {
 namespace {
@@ -113,7 +114,8 @@ bool OnlyReadsHeapNatively(std::span<const ir::Op> ops) {
   const auto runs_python = [](const ir::Op& op) {
     return (ir::EffectsOf(op.code) & ir::kRunsPython) == ir::kRunsPython;
   };
-  return std::ranges::any_of(ops, reads) && std::ranges::none_of(ops, runs_python);
+  return std::ranges::any_of(ops, reads) && std::ranges::none_of(ops, runs_python) &&
+         std::ranges::none_of(ops, MayTakeLong);
 }
 
 // Boxing an edge's values needs somewhere to exit to if memory runs out.

@@ -4,6 +4,7 @@
 #include "exec/specialize/calls/calls.h"
 #include "exec/specialize/calls/foreign.h"
 #include "exec/specialize/lower.h"
+#include "exec/specialize/pacing.h"
 #include "exec/specialize/walker.h"
 #include "interp/unboxing.h"
 
@@ -108,6 +109,7 @@ std::optional<RegionSpec> BuildGraphs(Knowledge& knowledge, std::vector<ValueTyp
     t.graph.name = t.frame().unit->graph().name;
     Walker(t, number == 0 ? loop : kNone).Run();
     spec.graphs.push_back(t.Finish());
+    PaceSafepoints(spec.graphs.back());
   }
   spec.sites = knowledge.sites;
   return spec;

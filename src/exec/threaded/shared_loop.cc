@@ -26,8 +26,7 @@ void RunWaves(Activation& activation, Waves& waves, int site, bool frees_gil) {
     // A loop with no safepoint has paid beforehand.
     if (site != ir::kNone) activation.fuel -= work;
     if (waves.IsOver()) return;
-    if (site == ir::kNone || activation.fuel > 0) continue;
-    activation.fuel_spent -= activation.fuel;
+    if (site == ir::kNone || activation.fuel >= 0) continue;
     if (!Safepoint(&activation, site, frees_gil ? 1 : 0)) {
       // The loop's own safepoint comes next, and exits.
       activation.fuel = 0;
@@ -60,7 +59,8 @@ void SharedLoop::Rest(int64_t estimate) {
 
 // Python runs meanwhile, so this is a safepoint of sorts.
 bool SharedLoop::Compile(Activation& activation) {
-  activation.gil.Hold();
+  activation.HoldGil();
+  activation.WatchHeldArrays();
   // After a fault the loop stays on one thread.
   Attempt([&] {
     const Stopwatch watch(CompilerAccount);
@@ -72,6 +72,7 @@ bool SharedLoop::Compile(Activation& activation) {
     is_compiled_ = true;
   });
   activation.CheckInputs(true);
+  activation.CheckHeldArrays();
   return !activation.stale;
 }
 
@@ -104,7 +105,7 @@ bool SharedLoop::Run(Activation& activation, bool frees_gil) {
     if (!is_claimed_.exchange(true)) {
       const bool had_gil = activation.gil.IsHeld();
       if (!Compile(activation)) return false;
-      if (!had_gil) activation.gil.Release();
+      if (!had_gil) activation.ReleaseGil();
     }
     if (!is_compiled_ || !code_) return true;
     waves.emplace(Waves::Task{*loop_, code_->entry(), word_count_, inputs, activation.constants,

@@ -18,6 +18,8 @@ using WaveClock = std::chrono::steady_clock;
 constexpr int64_t kShareFuel = int64_t{1} << 26;
 constexpr int64_t kShareWork = int64_t{1} << 18;
 constexpr int64_t kLaneWork = int64_t{1} << 24;
+// Some ops are far slower than others. No result depends on where a wave ends.
+constexpr std::chrono::milliseconds kLaneTime{20};
 // What a thread saves in one wave stays in its cache.
 constexpr int64_t kShareBytes = 64 << 10;
 constexpr int64_t kColumnShareBytes = 2 << 20;
@@ -173,8 +175,8 @@ void Waves::Work(size_t index, int64_t size) {
                         lane.words.begin() + std::ssize(arguments_));
     lane.shares.push_back(share);
     work += share.work;
-    if (!share.returned || work >= kLaneWork || saved >= kLaneBytes ||
-        lane.shares.size() == kLaneShares) {
+    if (!share.returned || work >= kLaneWork || lane.worker_time >= kLaneTime ||
+        saved >= kLaneBytes || lane.shares.size() == kLaneShares) {
       is_closed_ = true;
     }
   }

@@ -6,7 +6,8 @@
 #include "interp/harmless/exact_types.h"
 #include "interp/harmless/harmless.h"
 #include "interp/py_execute.h"
-#include "interp/raised.h"
+
+#include "interp/interrupts.h"
 
 namespace seamjit::interp {
 namespace {
@@ -39,24 +40,7 @@ PyObject* ExceptionInfo(PyObject* exception) {
   return PyTuple_Pack(3, Py_TYPE(exception), exception, traceback ? traceback.ptr() : Py_None);
 }
 
-int RaisePending(void* exception) {
-  Reraise(Steal(static_cast<PyObject*>(exception)).ptr());
-  return -1;
-}
-
 }  // namespace
-
-// The op's own error comes again under a frame. But arithmetic on long ints also runs signal
-// handlers, which run only once: what they raise is left pending, for that frame to raise.
-void harmless::DiscardError() {
-  const bool is_interrupt = PyErr_ExceptionMatches(PyExc_Exception) == 0;
-  py::object exception = TakeException();
-  const py::object traceback = Steal(PyException_GetTraceback(exception.ptr()));
-  const bool came_from_python = traceback && !traceback.is_none();
-  if ((is_interrupt || came_from_python) && Py_AddPendingCall(RaisePending, exception.ptr()) == 0) {
-    exception.release();
-  }
-}
 
 PyObject* harmless::Compute(const ir::Op& op, const Operator& operation, Operands operands) {
   switch (op.code) {
@@ -88,7 +72,7 @@ PyObject* harmless::Compute(const ir::Op& op, const Operator& operation, Operand
 
 PyObject* PyExecuteRuntime::TryHarmless(ir::ValueId op, Operands operands) {
   PyObject* result = Attempt(op, operands);
-  if (result == nullptr && PyErr_Occurred() != nullptr) harmless::DiscardError();
+  if (result == nullptr && PyErr_Occurred() != nullptr) DiscardError();
   return result;
 }
 

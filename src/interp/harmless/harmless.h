@@ -22,8 +22,6 @@ Operator DecodeOperator(const ir::Op& op);
 
 // dispatch.cc: the operators, tests and subscripts, which need nothing but their operands.
 PyObject* Compute(const ir::Op& op, const Operator& operation, std::span<PyObject* const> operands);
-// Clears the exception that one of these functions set.
-void DiscardError();
 
 // operators.cc
 PyObject* Unary(const Operator& operation, PyObject* operand);

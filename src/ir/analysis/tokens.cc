@@ -10,6 +10,12 @@ namespace {
 constexpr std::array<std::string_view, kResourceCount> kResourceNames = {"locals", "arrays", "heap",
                                                                          "world", "words"};
 
+// Other threads and signal handlers may resize a list meanwhile. The runtime exits from the others.
+bool LetsOthersRun(const Op& op) {
+  return op.code == Opcode::kFused ||
+         (op.code == Opcode::kArrayKernel && op.text != "fill" && op.text != "copy");
+}
+
 }  // namespace
 
 ChainState StateOnEntry(const Graph& graph) {
@@ -67,7 +73,9 @@ TouchedChains ChainsTouchedBy(const Graph& graph, const Op& op) {
     const Chain& chain = graph.chains[index];
     if (alias_set != 0 && chain.alias_set != alias_set) continue;
     if (!heap_sets.empty() && std::ranges::count(heap_sets, chain.alias_set) == 0) continue;
-    const bool writes = (access & Writes(chain.resource)) != 0;
+    const bool is_changeable = chain.resource == kHeap && chain.alias_set != 0;
+    const bool writes =
+        (access & Writes(chain.resource)) != 0 || (is_changeable && LetsOthersRun(op));
     if (writes) touched.written.push_back(index);
     if (writes || (access & Reads(chain.resource)) != 0) touched.all.push_back(index);
   }

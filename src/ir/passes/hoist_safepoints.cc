@@ -15,6 +15,10 @@ namespace {
 constexpr int64_t kMaxPrepaidCost = int64_t{1} << 26;
 // The most that a loop may add to its parent's safepoint.
 constexpr int64_t kMaxAbsorbedCost = 4096;
+constexpr int64_t kMaxAbsorbedTimedPasses = 16;
+// In fuel, the time of a call of libm, and of a load that waits for the previous pass's.
+constexpr int64_t kLibraryCallDelay = 32;
+constexpr int64_t kChainedLoadDelay = 128;
 
 class SafepointHoister {
  public:
@@ -57,6 +61,34 @@ class SafepointHoister {
     return graph_.IntegerOf(graph_.ops[safepoint].operands[0]).value_or(0);
   }
 
+  [[nodiscard]] bool IsTimed(ValueId safepoint) const {
+    return graph_.ops[safepoint].text == kTimedSafepoint;
+  }
+
+  // Whether the value is computed from what the previous pass left, other than a counter.
+  [[nodiscard]] bool IsCarried(ValueId value, int loop, const CountedLoop& counted,
+                               int depth = 6) const {
+    if (std::ranges::count(graph_.blocks[cfg_.loops[loop].header].params, value) != 0)
+      return std::ranges::count(counted.counters, value, &Counter::param) == 0;
+    return depth > 0 && std::ranges::any_of(graph_.ops[value].operands, [&](ValueId operand) {
+             return IsCarried(operand, loop, counted, depth - 1);
+           });
+  }
+
+  // What a pass may take beyond its cost.
+  [[nodiscard]] int64_t DelayOf(int loop, const CountedLoop& counted) const {
+    int64_t delay = 0;
+    bool is_chained = false;
+    for (const BlockId block : cfg_.loops[loop].blocks) {
+      for (const ValueId id : graph_.blocks[block].ops) {
+        const Op& op = graph_.ops[id];
+        if (op.code == Opcode::kCallMath) delay += kLibraryCallDelay;
+        is_chained |= op.code == Opcode::kArrayLoad && IsCarried(op.operands[0], loop, counted);
+      }
+    }
+    return delay + (is_chained ? kChainedLoadDelay : 0);
+  }
+
   [[nodiscard]] bool RunsPython(int loop) const {
     return std::ranges::any_of(cfg_.loops[loop].blocks, [&](BlockId block) {
       return std::ranges::any_of(graph_.blocks[block].ops, [&](ValueId id) {
@@ -75,7 +107,10 @@ class SafepointHoister {
 
   bool ChargeParent(int loop, ValueId safepoint, int64_t passes) {
     const int parent = cfg_.loops[loop].parent;
-    if (passes > kMaxAbsorbedCost / CostOf(safepoint) || SafepointOf(parent) == kNone) return false;
+    if (passes >
+            (IsTimed(safepoint) ? kMaxAbsorbedTimedPasses : kMaxAbsorbedCost / CostOf(safepoint)) ||
+        SafepointOf(parent) == kNone)
+      return false;
     std::erase(HeaderOps(loop), safepoint);
     Charge(parent, passes * CostOf(safepoint));
     return true;
@@ -92,15 +127,17 @@ class SafepointHoister {
 
     const int64_t cost = CostOf(safepoint);
     const std::optional<int64_t> trips = ConstantTrips(graph_, counted->tests);
-    const bool is_known = trips && *trips <= kMaxPrepaidCost / cost;
+    const int64_t most_trips = kMaxPrepaidCost / (cost + DelayOf(loop, *counted));
+    const bool is_known = trips && *trips <= most_trips;
     // The pre-test would always fail.
     if (trips && !is_known && counted->tests.size() == 1) return false;
 
     if (is_known && ChargeParent(loop, safepoint, *trips)) return true;
+    if (IsTimed(safepoint)) return false;
     std::erase(HeaderOps(loop), safepoint);
-    const ValueId total =
-        is_known ? preheader->Integer(*trips * cost)
-                 : TestedTotal(*preheader, *counted, cost, graph_.ops[safepoint].exit.site);
+    const ValueId total = is_known ? preheader->Integer(*trips * cost)
+                                   : TestedTotal(*preheader, *counted, cost, most_trips,
+                                                 graph_.ops[safepoint].exit.site);
     graph_.ops[safepoint].operands = {total};
     preheader->Adopt(safepoint);
     return false;
@@ -116,9 +153,9 @@ class SafepointHoister {
   }
 
   static ValueId TestedTotal(Preheader& ahead, const CountedLoop& loop, int64_t cost,
-                             int32_t site) {
+                             int64_t most_trips, int32_t site) {
     const ValueId trips = ahead.Trips(loop.tests, site);
-    const ValueId limit = ahead.Integer(kMaxPrepaidCost / cost);
+    const ValueId limit = ahead.Integer(most_trips);
     ahead.Add(Opcode::kGuard, {ahead.Add(Opcode::kIntLe, {trips, limit})}, site);
     const ValueId zero = ahead.Integer(0);
     const ValueId passes =

@@ -9,7 +9,7 @@
 //                                           switch (%p < %n) -> ...
 //
 // A short loop of constant length just adds its cost to its parent's safepoint, and the parent then
-// counts as innermost. A loop that runs Python, or whose safepoint is pinned, keeps its safepoint.
+// counts as innermost. A loop that runs Python, or whose safepoint is pinned or timed, keeps it.
 #pragma once
 
 #include <cstdint>

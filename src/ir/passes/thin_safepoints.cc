@@ -16,7 +16,7 @@ constexpr int64_t kPassesPerRun = 1024;
 ValueId RepeatableSafepoint(const Graph& graph, BlockId header) {
   ValueId safepoint = kNone;
   for (const ValueId id : graph.blocks[header].ops) {
-    if (graph.ops[id].code == Opcode::kSafepoint) {
+    if (graph.ops[id].code == Opcode::kSafepoint && graph.ops[id].text != kTimedSafepoint) {
       safepoint = id;
     } else if (HasEffect(graph.ops[id], kWritesAny)) {
       return kNone;
