@@ -31,6 +31,7 @@ class Scene(NamedTuple):
 def play(function, make_arguments, odd):
     # The moment of a collection is arbitrary. With none, the youngest generation holds all cycles.
     gc.disable()
+    cast.log.clear()  # A collection may have freed what an earlier program kept in its globals.
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
