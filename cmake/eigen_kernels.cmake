@@ -2,6 +2,14 @@
 # library with hidden symbols, or the linker could give every CPU the widest copy of an inline.
 file(GLOB eigen_sources CONFIGURE_DEPENDS src/exec/kernels/eigen/*.cc)
 
+# They do not depend on Python, so builds for several Pythons can share them.
+set(SEAMJIT_KERNELS_FROM "" CACHE PATH "The package folder of a build to take the Eigen kernels from")
+if(SEAMJIT_KERNELS_FROM)
+  file(GLOB built_kernels "${SEAMJIT_KERNELS_FROM}/libseamjit_eigen_*.so")
+  install(PROGRAMS ${built_kernels} DESTINATION seamjit)
+  return()
+endif()
+
 function(add_eigen_kernels instruction_set)
   set(target seamjit_eigen_${instruction_set})
   add_library(${target} MODULE ${eigen_sources})

@@ -19,6 +19,7 @@
 #include "exec/threads.h"
 #include "interp/frontend.h"
 #include "interp/frontend/source.h"
+#include "interp/layout/known_python.h"
 #include "interp/record_dtype.h"
 #include "ir/skipped_passes.h"
 
@@ -49,7 +50,7 @@ py::tuple Counters(py::handle function) {
 
 py::list TrustedLines(py::handle code, const py::dict& globals) try {
   if (!PyCode_Check(code.ptr())) throw py::type_error("expected a code object");
-  return interp::FindTrustedSource(code, globals).lines;
+  return interp::kIsPythonKnown ? interp::FindTrustedSource(code, globals).lines : py::list();
 } catch (const interp::Unsupported&) {
   return py::list();
 }
@@ -61,12 +62,14 @@ void SetInterceptor(py::handle function) {
 }  // namespace
 }  // namespace seamjit
 
-PYBIND11_MODULE(_core, module) {
+// Without a GIL, every function is only forwarded to its original.
+PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   using namespace seamjit;
   interp::Initialise();
   exec::LoadKnownCallables();
-  exec::AwaitTurnsAtForkAndExit();
+  if (interp::kIsPythonKnown) exec::AwaitTurnsAtForkAndExit();
   module.attr("Callable") = py::handle(reinterpret_cast<PyObject*>(exec::JitFunctionType()));
+  module.attr("IS_PYTHON_KNOWN") = interp::kIsPythonKnown;
   module.def("counters", Counters);
   module.def("facts", [](py::handle function) { return exec::FactsOf(Jitted(function)); });
   module.def("make_eager", [](py::handle function) { Jitted(function).program->is_eager = true; });

@@ -16,17 +16,22 @@ with open("pyproject.toml", "rb") as file:
     print(*functools.reduce(dict.get, sys.argv[1:], tomllib.load(file)), sep="\n")' "$@"
 }
 
-# Takes pip's arguments. The build tools stay in .venv, so later builds in build/venv are incremental.
-install_project() {
+# Takes pip's `install` or `wheel`, and its arguments. The build tools stay in the environment, so
+# later builds in $build_folder are incremental.
+build_folder=build/venv
+build_project() {
   pip install --quiet cmake ninja -r <(requirements build-system requires)
   echo "Building seamjit. The first build takes a few minutes." >&2
-  pip install --quiet --no-build-isolation --config-settings=build-dir=build/venv "$@"
+  pip "$@" --quiet --no-build-isolation --config-settings=build-dir="$build_folder"
 }
 
-# Installs the project with its C++ tests. One configuration, so that no script undoes another's build.
-install_for_tests() {
+# The same, with the C++ tests. One configuration, so that no script undoes another's build.
+build_for_tests() {
   local doctest
   doctest=$(scripts/find-doctest)
-  install_project --config-settings=cmake.define.SEAMJIT_TESTS=ON \
-    --config-settings=cmake.define.DOCTEST_INCLUDE_DIR="$doctest" "$@"
+  build_project "$@" --config-settings=cmake.define.SEAMJIT_TESTS=ON \
+    --config-settings=cmake.define.DOCTEST_INCLUDE_DIR="$doctest"
 }
+
+install_project() { build_project install "$@"; }
+install_for_tests() { build_for_tests install "$@"; }

@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.support.processes import needs_libpython
+
 ROOT = Path(__file__).parent.parent
 PAGE = (ROOT / "docs/embedding.md").read_text()
 BLOCKS = re.findall(r"^(?:<!-- (\S+) -->\n)?```(\w+)\n(.*?)^```$", PAGE, re.MULTILINE | re.DOTALL)
@@ -35,6 +37,7 @@ def test_all_the_pages_code_is_built():
     assert all(file for file, language, _ in BLOCKS if language in ("cpp", "python", "cmake"))
 
 
+@needs_libpython
 def test_the_example_runs_from_any_folder(tmp_path):
     shutil.copytree(
         ROOT / "examples/host", tmp_path, dirs_exist_ok=True, ignore=lambda *_: ["build"]
@@ -47,11 +50,13 @@ def test_the_example_runs_from_any_folder(tmp_path):
     assert subprocess.run([tmp_path / "build/host_example"], env={}).returncode == 1
 
 
+@needs_libpython
 def test_the_first_program_prints_what_the_page_says(tmp_path):
     build(tmp_path, "CMakeLists.txt", "main.cc", "cost.py")
     assert run(tmp_path / "build/app", tmp_path) == text_of("output")
 
 
+@needs_libpython
 def test_the_pages_fragments_hold_with_other_vector_flags(tmp_path):
     shutil.copytree(ROOT / "tests/embedding", tmp_path, dirs_exist_ok=True)
     build(tmp_path, "tour.inc", "tour.py")

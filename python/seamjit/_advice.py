@@ -72,6 +72,8 @@ def for_fallback(reason: str, callee: str, packages: set[str]) -> str:
 def for_refusal(why_not: str) -> str:
     if "SEAMJIT_DISABLE" in why_not:
         return "Unset SEAMJIT_DISABLE"
+    if "does not compile on" in why_not:
+        return "Use Python 3.11 to 3.15, in its usual build with a GIL"
     if "source" in why_not:
         return "Define it in a file or a notebook cell, and import it again after an edit"
     return MOVE_OUT

@@ -3,6 +3,8 @@ from typing import Any, Self
 
 import numpy as np
 
+IS_PYTHON_KNOWN: bool
+
 class Callable:
     def __new__(
         cls,

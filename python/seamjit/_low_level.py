@@ -27,6 +27,8 @@ def low_level_callable(
     jitted = function if isinstance(function, JitFunction) else jit(function)
     if not isinstance(jitted, JitFunction):  # A bound method.
         jitted = jit(lambda *arguments: function(*arguments))
+    if not _core.IS_PYTHON_KNOWN:
+        return jitted  # SciPy takes this too, and the native callbacks need a GIL.
     if caller == "quad":
         callback, address, owner = _core.new_integrand(jitted, _carrier_of)
     else:

@@ -7,6 +7,7 @@
 #include "exec/diversion.h"
 #include "exec/executor/executor.h"
 #include "exec/report/strict.h"
+#include "interp/layout/known_python.h"
 
 namespace seamjit::exec {
 namespace {
@@ -68,7 +69,7 @@ PyObject* New(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
   PyObject* object = type->tp_alloc(type, 0);
   if (object == nullptr) return nullptr;
   JitFunction& self = *AsJitFunction(object);
-  self.vectorcall = enabled != 0 ? Call : Forward;
+  self.vectorcall = enabled != 0 && (interp::kIsPythonKnown || strict != 0) ? Call : Forward;
   self.original = Py_NewRef(original);
   self.program = new Program();
   self.program->strict = strict != 0;

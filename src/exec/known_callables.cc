@@ -29,7 +29,10 @@ py::object GenuineName(py::handle value, const std::string& module, py::handle d
     return py::none();
   }
   const py::object home = py::getattr(value, "__module__", py::none());
-  return home.equal(py::str(module)) ? py::object(value.attr("__name__")) : py::none();
+  // From Python 3.15, `math` takes gcd and its like from a submodule.
+  const bool is_home =
+      home.equal(py::str(module)) || (module == "math" && home.equal(py::str("math.integer")));
+  return is_home ? py::object(value.attr("__name__")) : py::none();
 }
 
 // Numba's prange is a class whose __new__ returns a range. Numba may be imported at any time.

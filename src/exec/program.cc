@@ -5,6 +5,7 @@
 #include "exec/regions/region.h"
 #include "exec/settings.h"
 #include "interp/folding.h"
+#include "interp/layout/known_python.h"
 
 namespace seamjit::exec {
 namespace {
@@ -96,6 +97,7 @@ Unit* Program::Add(PyObject* function, const char* refusal) {
 }
 
 Unit* Program::UnitFor(PyObject* function) {
+  if (!interp::kIsPythonKnown) return nullptr;
   const auto found = slots_.find(KeyOf(function));
   if (found != slots_.end()) return found->second.unit.get();
   return slots_.size() < kMaxFunctions ? Add(function, "") : nullptr;
@@ -111,6 +113,7 @@ Unit* Program::HelperUnitFor(PyObject* function, const Unit& caller) {
 }
 
 std::string Program::WhyNot(PyObject* function) const {
+  if (const char* reason = interp::kWhyPythonIsUnknown) return reason;
   if (!PyFunction_Check(function)) return "it is not a Python function";
   const auto found = slots_.find(KeyOf(function));
   return found != slots_.end() ? found->second.why_not : "it calls too many different functions";

@@ -113,6 +113,9 @@ void StartOnce(const HostOptions& options, const char* default_python) {
   static auto& started_from = *new std::filesystem::path();
   const std::scoped_lock lock(mutex);
   if (was_shut_down) ThrowShutDown();
+#ifdef Py_GIL_DISABLED
+  throw Error("RuntimeError", "the host needs a Python with a GIL, and this one is free-threaded");
+#endif
   if (Py_IsInitialized() == 0) {
     const auto python = FindPython(options.python.empty() ? default_python : options.python);
     StartPython(python, options.write_bytecode);

@@ -2,13 +2,15 @@
 
 #include <cstdint>
 
+#include "interp/layout/known_python.h"
+
 namespace seamjit::interp {
 namespace {
 
 constexpr int kMonitoringTools = 6;
 constexpr int kProfilerTool = 2;
 // These versions are known to keep the tools' names side by side in the interpreter's state.
-constexpr bool kToolNamesAreInState = PY_VERSION_HEX >= 0x030C0000 && PY_VERSION_HEX < 0x030F0000;
+constexpr bool kToolNamesAreInState = PY_VERSION_HEX >= 0x030C0000 && kIsPythonKnown;
 
 PyObject* const* tool_names = nullptr;
 

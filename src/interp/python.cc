@@ -4,6 +4,7 @@
 #include "interp/kinds.h"
 #include "interp/layout/container_layout.h"
 #include "interp/layout/instance_layout.h"
+#include "interp/layout/known_python.h"
 #include "interp/layout/string_layout.h"
 #include "interp/layout/table_layout.h"
 #include "interp/linked_frames.h"
@@ -19,10 +20,12 @@ void Initialise() {
   if (unbound != nullptr) return;
   if (PyArray_ImportNumPyAPI() < 0 || PyUFunc_ImportUFuncAPI() < 0) throw py::error_already_set();
   LoadKinds();
-  CheckTableLayout();
-  CheckContainerLayouts();
-  LoadInstanceLayout();
-  LinkedFrames::CheckLayout();
+  if (kIsPythonKnown) {
+    CheckTableLayout();
+    CheckContainerLayouts();
+    LoadInstanceLayout();
+    LinkedFrames::CheckLayout();
+  }
   // Their statics allocate. Later, that could drop the GIL to a thread that then waits for them.
   SharedCharacters();
   IsStringIterator(Py_None);

@@ -3,6 +3,16 @@
 import os
 import subprocess
 import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+_LIBPYTHON = f"libpython{sysconfig.get_config_var('LDVERSION')}.so*"
+needs_libpython = pytest.mark.skipif(
+    not any(any(Path(sys.base_prefix).glob(f"{at}/{_LIBPYTHON}")) for at in ("lib*", "lib/*")),
+    reason="this Python has no shared library to embed",
+)
 
 
 def run_python(*arguments, stdin="", status=0, cwd=None, **variables):

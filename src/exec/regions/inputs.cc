@@ -3,6 +3,7 @@
 #include "exec/jit_function.h"
 #include "interp/error_state.h"
 #include "interp/layout/instance_layout.h"
+#include "interp/layout/lazy_import.h"
 #include "interp/layout/object_layout.h"
 
 namespace seamjit::exec {
@@ -20,7 +21,7 @@ PyObject* LookUp(const Input& input, PyObject* dict, PyObject* builtins) {
     input.dict_version = version;
     input.builtins_version = builtins_version;
   }
-  return input.found;
+  return interp::UnlessLazy(input.found);
 }
 
 PyObject* FromFunction(const Path& path, PyObject* function) {

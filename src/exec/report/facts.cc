@@ -4,6 +4,7 @@
 
 #include "exec/fusion/fused_loop.h"
 #include "exec/regions/region.h"
+#include "interp/layout/known_python.h"
 
 namespace seamjit::exec {
 namespace {
@@ -168,7 +169,7 @@ std::string DescribeFallback(const ir::Graph& graph, const ir::Op& op) {
 py::dict FactsOf(const JitFunction& function) {
   Program& program = *function.program;
   std::string why_not;
-  if (!IsEnabled(function)) {
+  if (interp::kIsPythonKnown && !IsEnabled(function)) {
     why_not = "SEAMJIT_DISABLE is set";
   } else if (!PyFunction_Check(function.original) ||
              program.UnitFor(function.original) == nullptr) {

@@ -15,6 +15,12 @@ bool HasOwnFrame(const Node& comprehension) {
   return kComprehensionsHaveFrames || comprehension.Is(Syntax::kGeneratorExp);
 }
 
+// `[*each for each in lists]` and `{**each for each in dicts}`, from Python 3.15.
+bool UnpacksItems(const Node& comprehension) {
+  return comprehension.Is(Syntax::kDictComp) ? !comprehension["value"]
+                                             : comprehension["elt"].Is(Syntax::kStarred);
+}
+
 // Everything but the first iterable, which is evaluated outside.
 std::vector<Node> InnerParts(const Node& comprehension) {
   std::vector<Node> parts = comprehension.Children();
@@ -56,7 +62,7 @@ ir::Span ClauseSpan(const Node& comprehension, const Node& clause, py::handle co
 // Nothing if it must stay a script.
 std::optional<Lowering::Scope> Lowering::ScopeOfComprehension(const Node& node) {
   const NameUses uses = FindNameUses(InnerParts(node), source_.class_name);
-  if (uses.contains("super")) return std::nullopt;
+  if (uses.contains("super") || UnpacksItems(node)) return std::nullopt;
   Scope scope = CurrentScope();
   if (HasOwnFrame(node)) {
     scope.code = CodeOfComprehension(node, code_);

@@ -6,6 +6,7 @@
 #include "interp/harmless/exact_types.h"
 #include "interp/harmless/harmless.h"
 #include "interp/instances.h"
+#include "interp/layout/lazy_import.h"
 
 namespace seamjit::interp::harmless {
 namespace {
@@ -30,7 +31,7 @@ PyObject* GetAttribute(PyObject* owner, PyObject* name) {
   PyTypeObject* type = Py_TYPE(owner);
   PyObject* on_type = _PyType_Lookup(type, name);
   if (PyModule_CheckExact(owner) && on_type == nullptr) {
-    return Py_XNewRef(PyDict_GetItemWithError(PyModule_GetDict(owner), name));
+    return Py_XNewRef(UnlessLazy(PyDict_GetItemWithError(PyModule_GetDict(owner), name)));
   }
   if (type->tp_getattro != PyObject_GenericGetAttr) return nullptr;
   const bool is_safe = IsData(type, on_type) || PyFunction_Check(on_type) ||

@@ -5,6 +5,7 @@
 #include "interp/context_methods.h"
 #include "interp/harmless/exact_types.h"
 #include "interp/harmless/harmless.h"
+#include "interp/layout/lazy_import.h"
 #include "interp/py_execute.h"
 
 #include "interp/interrupts.h"
@@ -80,7 +81,7 @@ PyObject* PyExecuteRuntime::LoadGlobal(PyObject* name) const {
   for (PyObject* scope : {globals_.ptr(), builtins_.ptr()}) {
     if (!PyDict_CheckExact(scope)) return nullptr;
     PyObject* value = PyDict_GetItemWithError(scope, name);
-    if (value != nullptr || PyErr_Occurred() != nullptr) return Py_XNewRef(value);
+    if (value != nullptr || PyErr_Occurred() != nullptr) return Py_XNewRef(UnlessLazy(value));
   }
   return nullptr;
 }

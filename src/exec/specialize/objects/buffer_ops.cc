@@ -22,7 +22,9 @@ class BufferFormat {
     const Id format = LoadField(t, owner, offsetof(TypedArrayObject, format), Type::kPtr);
     code_ = LoadFixed(t, format, owner, offsetof(TypedArrayFormat, code), Type::kI64, "u8");
     size_ = LoadFixed(t, format, owner, offsetof(TypedArrayFormat, item_size), Type::kI64, "i32");
-    t.Guard(t.Not(t.Or(Has('u'), Has('w'))), Reason::kDomain);
+    Id is_other = t.Or(Has('u'), Has('w'));
+    if (PY_VERSION_HEX >= 0x030F0000) is_other = t.Or(is_other, t.Or(Has('e'), Has('Z')));
+    t.Guard(t.Not(is_other), Reason::kDomain);
   }
 
   [[nodiscard]] Id IsReal() const { return t_.Or(Has('d'), Has('f')); }

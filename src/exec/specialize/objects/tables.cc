@@ -12,6 +12,7 @@
 #include "exec/specialize/objects/classes.h"
 #include "exec/specialize/objects/heap.h"
 #include "exec/specialize/objects/objects.h"
+#include "interp/layout/lazy_import.h"
 #include "interp/layout/table_layout.h"
 
 namespace seamjit::exec::specialize {
@@ -43,6 +44,11 @@ class KeySearch {
   }
   [[nodiscard]] Ref Load() const { return LoadSlot(t_, ValueSlot(), table_, {"dicts"}); }
 
+  void RequireNoLazyImport() const {
+    if (interp::LazyImportType() == nullptr) return;
+    const Id value = LoadPart(t_, ValueSlot(), table_, 0, Type::kObject, "ptr", {"dicts"});
+    t_.Guard(t_.Not(HasType(t_, value, interp::LazyImportType())), Reason::kUnbound);
+  }
   // Exits if a change to this entry could be one to a global that the region has read already.
   void RequireNoInput() const {
     if (!is_dict_ || key()->Is(Form::kScalar) || key()->Is(Form::kTuple)) return;
@@ -393,6 +399,7 @@ Ref LoadVariable(Tracer& t, PyObject* dict, PyObject* builtins, const std::strin
   const KeySearch search = SearchForName(t, dict, name);
 
   search.Require(Reason::kUnbound);
+  search.RequireNoLazyImport();
   return search.Load();
 }
 
