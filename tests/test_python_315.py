@@ -114,15 +114,16 @@ def test_every_import_may_be_lazy(tmp_path):
 @pytest.mark.parametrize("code", ["e", "Zf", "Zd"])
 def test_arrays_of_halves_and_complex_numbers(code):
     @jit
-    def double(items):
+    def double(code):
+        items = array.array(code, [1, 2, 3])
         for i in range(len(items)):
             items[i] += items[i]
         items.append(1)
         return [item for item in items]
 
-    assert_compiled(double, array.array("h", [1, 2, 3]))
+    assert_compiled(double, "h")
     for _ in range(4):
-        assert_agrees(double, array.array(code, [1, 2, 3]))
+        assert_agrees(double, code)
 
 
 def test_the_integer_functions_of_math():

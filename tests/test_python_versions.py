@@ -1,5 +1,6 @@
 """Behaviour that rests on what differs between versions of CPython."""
 
+import traceback
 import types
 from collections import namedtuple
 
@@ -168,3 +169,15 @@ def test_locals_die_in_this_versions_order():
         log.clear()
         jitted(20)
         assert log == expected
+
+
+def test_where_a_generator_expression_asks_for_its_iterator():
+    def largest(items):
+        return max(item for item in items)
+
+    def places(function):
+        with pytest.raises(TypeError) as caught:
+            function(5.0)
+        return [(at.name, at.colno, at.end_colno) for at in traceback.extract_tb(caught.tb)]
+
+    assert places(jit(largest)) == places(largest)
