@@ -86,17 +86,18 @@ def test_constants_are_checked_at_each_call(monkeypatch):
     class Shifting(types.ModuleType):
         OFFSET = property(lambda self: 7.0)
 
-    for change in (
-        lambda: monkeypatch.setitem(globals(), "SCALE", 3.0),
-        lambda: monkeypatch.setitem(globals(), "abs", lambda x: x + 1),
-        lambda: monkeypatch.setattr(library, "OFFSET", 4.0),
-        lambda: monkeypatch.setattr(library, "__class__", Shifting),
+    # The original is no guide to the last: newer CPythons miss the property once they are warm.
+    for change, expected in (
+        (lambda: monkeypatch.setitem(globals(), "SCALE", 3.0), 5.5),
+        (lambda: monkeypatch.setitem(globals(), "abs", lambda x: x + 1), 6.0),
+        (lambda: monkeypatch.setattr(library, "OFFSET", 4.0), 7.0),
+        (lambda: monkeypatch.setattr(library, "__class__", Shifting), 10.0),
     ):
         f = jit(scaled)
         assert_native(f, 1.5)
-        before = f(1.5)
+        assert f(1.5) == 4.0
         change()
-        assert f(1.5) == f(1.5) == scaled(1.5) != before
+        assert f(1.5) == f(1.5) == expected
         monkeypatch.undo()
 
 

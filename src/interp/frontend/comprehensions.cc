@@ -104,8 +104,8 @@ void Lowering::Clauses(const Node& node, size_t index, const Feed& items, const 
 Lowering::Feed Lowering::FirstItems(const Node& node, const Scope& scope) {
   const Node clause = node.List("generators").front();
   // From Python 3.15 a generator expression calls `iter` itself, as it is made.
-const bool is_at_whole = PY_VERSION_HEX >= 0x030F0000 && node.Is(Syntax::kGeneratorExp);
-return Items(clause["iter"], is_at_whole ? node.span() : ClauseSpan(node, clause, scope.code));
+  const bool is_at_whole = PY_VERSION_HEX >= 0x030F0000 && node.Is(Syntax::kGeneratorExp);
+  return Items(clause["iter"], is_at_whole ? node.span() : ClauseSpan(node, clause, scope.code));
 }
 
 ir::ValueId Lowering::NewCollection(const Span& span, Syntax kind) {

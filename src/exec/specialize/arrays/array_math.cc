@@ -25,6 +25,11 @@
 namespace seamjit::exec::specialize {
 namespace {
 
+// Releases, by the version of their C API.
+constexpr int kNumPy21 = 0x13;
+constexpr int kNumPy23 = 0x14;
+bool IsNumPyBefore(int release) { return PyArray_RUNTIME_VERSION < release; }
+
 bool IsNumeric(const Ref& value) { return value->IsArray() || value->IsScalar(kNumbers); }
 bool AnyArray(const Refs& values) {
   return std::ranges::any_of(values, [](const Ref& value) { return value->IsArray(); });
@@ -96,7 +101,15 @@ Ref ApplyUfunc(Tracer& t, PyUFuncObject* ufunc, Refs operands, bool is_operator 
       if (Ref simple = SimplePower(t, operands[0], *operands[1], is_operator)) return simple;
     }
     const Id exponent = ToReal(t, *operands[1], Type::kF64);
-    t.Guard(CompareFloats(t, "!=", exponent, t.Float(0.5)), Reason::kDomain);
+    const auto exclude = [&](double shortcut) {
+      t.Guard(CompareFloats(t, "!=", exponent, t.Float(shortcut)), Reason::kDomain);
+    };
+    exclude(0.5);
+    // Older releases take them for NumPy's scalars too, which otherwise widen the array.
+    if (is_operator && IsNumPyBefore(kNumPy23) && operands[0]->dtype() != dtypes[0] &&
+        !operands[1]->IsScalar(kPythonInts | Only(kFloat))) {
+      for (const double shortcut : {-1.0, 0.0, 1.0, 2.0}) exclude(shortcut);
+    }
   }
   for (size_t i = 0; i < operands.size(); ++i) {
     operands[i] = CastTo(t, operands[i], dtypes[i]);
@@ -208,6 +221,11 @@ Ref OnCommonDtype(Tracer& t, const std::string& operation, Refs operands, size_t
   for (size_t i = 0; i < operands.size(); ++i) {
     operands[i] = CastTo(t, operands[i], i < first ? kNpBool : dtype);
     if (!operands[i]) return nullptr;
+  }
+  // In NumPy 2.0, a zero that ties with a bound takes the bound's sign.
+  if (operation == "clip" && In(dtype, kFloats) && IsNumPyBefore(kNumPy21)) {
+    const Ref raised = Must(Elementwise(t, "maximum", dtype, {operands[0], operands[1]}));
+    return Elementwise(t, "minimum", dtype, {raised, operands[2]});
   }
   return Elementwise(t, operation, dtype, std::move(operands));
 }
