@@ -9,6 +9,7 @@
 #include "exec/compiler_turn.h"
 #include "exec/diversion.h"
 #include "exec/executor/executor.h"
+#include "exec/faults.h"
 #include "exec/foreign/scipy_callbacks.h"
 #include "exec/jit_function.h"
 #include "exec/known_callables.h"
@@ -55,6 +56,18 @@ py::list TrustedLines(py::handle code, const py::dict& globals) try {
   return py::list();
 }
 
+py::dict Facts(py::handle function) {
+  py::dict facts;
+  exec::WithRoomToCompile([&] { facts = exec::FactsOf(Jitted(function)); });
+  return facts;
+}
+
+std::string PrintStage(py::handle function, const std::string& stage) {
+  std::string text;
+  exec::WithRoomToCompile([&] { text = exec::PrintStage(Jitted(function), stage); });
+  return text;
+}
+
 void SetInterceptor(py::handle function) {
   Py_XSETREF(exec::call_interceptor, function.is_none() ? nullptr : Py_NewRef(function.ptr()));
 }
@@ -71,7 +84,7 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   module.attr("Callable") = py::handle(reinterpret_cast<PyObject*>(exec::JitFunctionType()));
   module.attr("IS_PYTHON_KNOWN") = interp::kIsPythonKnown;
   module.def("counters", Counters);
-  module.def("facts", [](py::handle function) { return exec::FactsOf(Jitted(function)); });
+  module.def("facts", Facts);
   module.def("make_eager", [](py::handle function) { Jitted(function).program->is_eager = true; });
   module.def("count_call", [](py::handle function) { ++Jitted(function).program->stats.calls; });
   module.def("last_fault",
@@ -97,9 +110,7 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   module.def("stage_names", exec::StageNames);
   module.def("optional_pass_names", ir::OptionalPassNames);
   module.def("skip_passes", ir::SkipPasses);
-  module.def("print_stage", [](py::handle function, const std::string& stage) {
-    return exec::PrintStage(Jitted(function), stage);
-  });
+  module.def("print_stage", PrintStage);
   module.def("set_warmup", [](int64_t work) { return std::exchange(exec::settings.warmup, work); });
   module.def("set_always_vectorises",
              [](bool on) { return std::exchange(exec::settings.always_vectorises, on); });
@@ -112,6 +123,8 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   module.def("set_optimises", [](bool on) { return std::exchange(exec::settings.optimises, on); });
   module.def("set_max_compilations",
              [](int64_t count) { return std::exchange(exec::settings.max_compilations, count); });
+  module.def("set_max_code_bytes",
+             [](int64_t bytes) { return std::exchange(exec::settings.max_code_bytes, bytes); });
   module.def("force_exit",
              [](int64_t check) { return std::exchange(exec::settings.checks_until_exit, check); });
   module.def("set_testing", [](bool on) { return std::exchange(exec::settings.testing, on); });

@@ -69,11 +69,23 @@ def for_fallback(reason: str, callee: str, packages: set[str]) -> str:
     return HOIST
 
 
+# By a part of the reason why something was not compiled.
+_REFUSALS = {
+    "the compiler failed": "Report this as a bug in seamjit",
+    "llvmlite": "Install llvmlite again",
+    "SEAMJIT_DISABLE": "Unset SEAMJIT_DISABLE",
+    "does not compile on": "Use Python 3.11 to 3.15, in its usual build with a GIL",
+    "source": "Define it in a file or a notebook cell, and import it again after an edit",
+    "executable memory": "Allow the process to make memory executable",
+    "too little memory": "Give the process more memory",
+    "too little stack": "Give the thread a larger stack",
+    "limit on machine code": "Drop the jitted functions that are no longer needed",
+    "too often": "Convert the arguments to fewer types",
+    **dict.fromkeys(
+        ["too long", "too large", "too deeply"], "Split the function into smaller ones"
+    ),
+}
+
+
 def for_refusal(why_not: str) -> str:
-    if "SEAMJIT_DISABLE" in why_not:
-        return "Unset SEAMJIT_DISABLE"
-    if "does not compile on" in why_not:
-        return "Use Python 3.11 to 3.15, in its usual build with a GIL"
-    if "source" in why_not:
-        return "Define it in a file or a notebook cell, and import it again after an edit"
-    return MOVE_OUT
+    return next((advice for part, advice in _REFUSALS.items() if part in why_not), MOVE_OUT)

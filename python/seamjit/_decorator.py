@@ -1,6 +1,8 @@
 """The `jit` decorator."""
 
 import functools
+import linecache
+import os
 from collections.abc import Callable
 from types import FunctionType, MethodType
 from typing import Any, overload
@@ -47,6 +49,9 @@ def jit(function: Any = _NO_FUNCTION, /, **options: Any) -> Any:
         return MethodType(jit(function.__func__, **options), function.__self__)
     if not callable(function):
         raise TypeError(f"jit() needs a callable, not {type(function).__name__}: {function!r}")
+    if type(function) is FunctionType and not os.path.isabs(function.__code__.co_filename):
+        # The working directory may have changed by the first call.
+        linecache.getlines(function.__code__.co_filename)
     wrapper = JitFunction if type(function) is FunctionType else JitCallable
     jitted: JitFunction[..., Any] = wrapper(
         function,

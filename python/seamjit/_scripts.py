@@ -3,9 +3,7 @@
 import atexit
 import functools
 import importlib
-import importlib.util
 import inspect
-import io
 import itertools
 import linecache
 import os
@@ -18,6 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from seamjit import JitFunction, jit
+from seamjit._sources import lines_of
 
 # The frontend reads a script's source from this global, so no edit or reload can take it away.
 _LINES = "__seamjit_lines__"
@@ -57,7 +56,7 @@ class Loader:
         module = ModuleType(self._module_name)
         namespace = vars(module)
         namespace.update(provided, __file__=self._filename)
-        namespace[_LINES] = io.StringIO(importlib.util.decode_source(source)).readlines()
+        namespace[_LINES] = lines_of(source)
         previous = sys.modules.get(self._module_name, module)
         self._publish(module)
         try:

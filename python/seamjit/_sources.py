@@ -2,11 +2,13 @@
 
 import ast
 import contextlib
+import importlib.util
 import io
 import linecache
 import symtable
 import sys
 import weakref
+import zipimport
 from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
@@ -19,6 +21,18 @@ Excerpt = tuple[str, int, str]
 # By the id of the function that they came with, for as long as it lives.
 _received: dict[int, list[Excerpt]] = {}
 _excerpts: weakref.WeakKeyDictionary[CodeType, str] = weakref.WeakKeyDictionary()
+
+
+def lines_of(source: bytes) -> list[str]:
+    return io.StringIO(importlib.util.decode_source(source)).readlines()
+
+
+def load_from_archive(filename: str, namespace: dict[str, Any]) -> None:
+    """`linecache` would take a zipped file for UTF-8, and a form feed for the end of a line."""
+    loader = namespace.get("__loader__")
+    if isinstance(loader, zipimport.zipimporter) and filename.endswith(".py"):
+        with contextlib.suppress(OSError):
+            linecache.cache[filename] = (0, None, lines_of(loader.get_data(filename)), filename)
 
 
 def candidates(code: CodeType) -> Iterator[list[str]]:

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "exec/executor/executor.h"
 #include "exec/jit_function.h"
 
 namespace seamjit::exec {
@@ -22,7 +23,7 @@ PyObject* CallDiverted(PyObject* jitted, PyObject* const* arguments, size_t coun
   const JitFunction& self = *AsJitFunction(jitted);
   if (call_interceptor == nullptr) {
     ++self.program->stats.calls;
-    return PyObject_Vectorcall(self.original, arguments, count, keywords);
+    return CallOriginal(self.original, arguments, count, keywords);
   }
   const py::object bound = Steal(PyMethod_New(call_interceptor, jitted));
   return bound ? PyObject_Vectorcall(bound.ptr(), arguments, count, keywords) : nullptr;

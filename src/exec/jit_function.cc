@@ -16,12 +16,13 @@ PyObject* CallStandIn(PyObject* callable, PyObject* const* arguments, size_t cou
                       PyObject* keywords) {
   const JitFunction& self = *AsJitFunction(callable);
   if (self.unit->code.ptr() != PyFunction_GET_CODE(self.original)) {
-    return PyObject_Vectorcall(self.original, arguments, count, keywords);
+    return CallOriginal(self.original, arguments, count, keywords);
   }
   return CallGraph(*self.unit, self.original, arguments, count, keywords);
 }
 
-PyObject* Call(PyObject* callable, PyObject* const* arguments, size_t count, PyObject* keywords) {
+PyObject* Call(PyObject* callable, PyObject* const* arguments, size_t count,
+               PyObject* keywords) try {
   JitFunction& self = *AsJitFunction(callable);
   if (self.program == nullptr) {
     return PyErr_Format(PyExc_ReferenceError, "this jitted function has been collected");
@@ -42,14 +43,16 @@ PyObject* Call(PyObject* callable, PyObject* const* arguments, size_t count, PyO
     RefuseFunction(self.original, self.program->WhyNot(self.original));
     return nullptr;
   }
-  return PyObject_Vectorcall(self.original, arguments, count, keywords);
+  return CallOriginal(self.original, arguments, count, keywords);
+} catch (const std::bad_alloc&) {
+  return PyErr_NoMemory();
 }
 
 PyObject* Forward(PyObject* callable, PyObject* const* arguments, size_t count,
                   PyObject* keywords) {
   JitFunction& self = *AsJitFunction(callable);
   ++self.program->stats.calls;
-  return PyObject_Vectorcall(self.original, arguments, count, keywords);
+  return CallOriginal(self.original, arguments, count, keywords);
 }
 
 PyObject* New(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
@@ -71,7 +74,11 @@ PyObject* New(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
   JitFunction& self = *AsJitFunction(object);
   self.vectorcall = enabled != 0 && (interp::kIsPythonKnown || strict != 0) ? Call : Forward;
   self.original = Py_NewRef(original);
-  self.program = new Program();
+  self.program = new (std::nothrow) Program();
+  if (self.program == nullptr) {
+    Py_DECREF(object);
+    return PyErr_NoMemory();
+  }
   self.program->strict = strict != 0;
   self.program->fastmath = fastmath != 0;
   self.program->uses_cache = cache != 0;

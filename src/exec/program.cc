@@ -1,5 +1,6 @@
 #include "exec/program.h"
 
+#include "exec/codegen/machine_code.h"
 #include "exec/compiler_turn.h"
 #include "exec/faults.h"
 #include "exec/regions/region.h"
@@ -75,25 +76,30 @@ Program::Key Program::KeyOf(PyObject* function) {
   return {PyFunction_GET_CODE(function), PyFunction_GET_GLOBALS(function)};
 }
 
-Unit* Program::Add(PyObject* function, const char* refusal) {
+Unit* Program::Add(PyObject* function, const char* refusal) try {
   const CompilerTurn turn;
   const Stopwatch watch(CompilerAccount);
   const Key key = KeyOf(function);
   Slot slot{Borrow(key.first), nullptr, refusal};
   if (slot.why_not.empty()) {
-    slot.why_not = Attempt([&] {
+    slot.why_not = AttemptToCompile([&] {
+      RequireMachineCode();
       if (!PyDict_CheckExact(key.second) ||
           !PyDict_CheckExact(py::handle(function).attr("__builtins__").ptr())) {
         throw interp::Unsupported("its globals are not a plain dict");
       }
       slot.unit = std::make_unique<Unit>(*this, function, BuildGraph(function, {}));
     });
+    if (!slot.unit && !IsLasting(slot.why_not)) return nullptr;
   }
   // Another thread may have got there first, or replaced the function's code.
   if (KeyOf(function) != key) return nullptr;
+  units_.reserve(units_.size() + 1);
   const auto [found, added] = slots_.try_emplace(key, std::move(slot));
   if (added && found->second.unit) units_.push_back(found->second.unit.get());
   return found->second.unit.get();
+} catch (const std::bad_alloc&) {
+  return nullptr;
 }
 
 Unit* Program::UnitFor(PyObject* function) {
@@ -116,7 +122,8 @@ std::string Program::WhyNot(PyObject* function) const {
   if (const char* reason = interp::kWhyPythonIsUnknown) return reason;
   if (!PyFunction_Check(function)) return "it is not a Python function";
   const auto found = slots_.find(KeyOf(function));
-  return found != slots_.end() ? found->second.why_not : "it calls too many different functions";
+  if (found != slots_.end()) return found->second.why_not;
+  return slots_.size() < kMaxFunctions ? kTooLittleStack : "it calls too many different functions";
 }
 
 std::vector<std::pair<py::object, std::string>> Program::Refusals() const {

@@ -66,6 +66,10 @@ class Unit {
   int64_t native_work = 0;
   // Hashes of the argument types for which the original function is faster.
   std::vector<uintptr_t> bypassed;
+  // After a fault or past a limit. Once the executor has then done more than machine code, the unit
+  // is abandoned, and every call goes to the original.
+  bool has_stopped_compiling = false;
+  bool is_abandoned = false;
   // The data holds NaNs or infinities, so a result that is one is not yet a reason to exit.
   bool sees_non_finite = false;
   // A check failed where it was inlined, so the executor must see its next call, to learn why.
@@ -86,6 +90,10 @@ class Program {
   // The jitted function first, then its helpers.
   [[nodiscard]] const std::vector<Unit*>& Units() const { return units_; }
   int Traverse(visitproc visit, void* arg) const;
+
+  void NoteFault(std::string fault) {
+    if (!fault.empty()) last_fault = std::move(fault);
+  }
 
   Stats stats;
   bool strict = false;

@@ -10,6 +10,8 @@ struct Settings {
   int64_t warmup = 100'000;
   // Verify every graph, and stop the process on a fault in the compiler.
   bool testing = false;
+  // The most machine code that the process keeps loaded.
+  int64_t max_code_bytes = int64_t{1} << 30;
   // For tests: a jitted function that has been compiled this often is compiled no more.
   int64_t max_compilations = INT64_MAX;
   // For tests: code compiled while this is not negative counts it down at every check that it can

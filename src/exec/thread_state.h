@@ -1,11 +1,21 @@
 // What one thread's nested calls share.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace seamjit::exec {
 
 class Loans;
+
+// Addresses in a C stack, which grows down.
+struct StackBounds {
+  StackBounds() = default;
+  StackBounds(const void* lowest, size_t size);
+
+  uintptr_t limit = 0;  // Leaves room for our kernels, and for the Python code that we call.
+  uintptr_t floor = 0;  // Leaves room to raise RecursionError.
+};
 
 // Work is counted in ops and elements, never timed, so that a rerun takes the same decisions.
 struct ThreadState {
@@ -18,12 +28,16 @@ struct ThreadState {
   int64_t reentries = 0;   // Times that the C++ host has entered Python.
   Loans* loans = nullptr;  // Of the call from C++ that is running, once Python has seen one.
   void* doomed = nullptr;  // See runtime/release.h.
-  uintptr_t stack_limit = 0;
+  StackBounds stack;
 
-  // Whether the C stack has `bytes` left, beyond a reserve for the Python code that we call.
+  // Whether the C stack has `bytes` left, above its limit.
   bool HasStack(uintptr_t bytes = 0) {
-    if (stack_limit == 0) FindStackLimit();
-    return reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) > stack_limit + bytes;
+    if (stack.limit == 0) FindStackLimit();
+    return reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) > stack.limit + bytes;
+  }
+  // After HasStack has said no: whether the original may still be called.
+  [[nodiscard]] bool IsAboveStackFloor() const {
+    return reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) > stack.floor;
   }
 
  private:

@@ -9,8 +9,10 @@
 #include <cfenv>
 #include <chrono>
 #include <cmath>
+#include <deque>
 #include <fstream>
 #include <memory>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -70,15 +72,24 @@ class Job {
 
 class Team {
  public:
-  explicit Team(int helpers) : is_awake_(helpers), pool_(helpers, /*allow_spinning=*/false) {}
+  // A pool that fails to start all its threads waits for ever on the others, so each has only one.
+  explicit Team(int helpers) : is_awake_(helpers) {
+    try {
+      while (std::ssize(pools_) < helpers) pools_.emplace_back(1, /*allow_spinning=*/false);
+    } catch (const std::system_error&) {
+      // Those that did start take the others' shares.
+      return;
+    }
+  }
 
   [[nodiscard]] int size() const { return static_cast<int>(is_awake_.size()) + 1; }
 
   void Run(Job& job) {
     job_ = &job;
     ++jobs_started_;
-    for (size_t helper = 0; helper < is_awake_.size(); ++helper) {
-      if (!is_awake_[helper].exchange(true)) pool_.Schedule([this, helper] { Help(helper); });
+    for (size_t helper = 0; helper < pools_.size(); ++helper) {
+      if (!is_awake_[helper].exchange(true))
+        pools_[helper].Schedule([this, helper] { Help(helper); });
     }
     job.Work(0);
     job_ = nullptr;
@@ -104,7 +115,7 @@ class Team {
   std::atomic<uint64_t> jobs_started_ = 0;
   std::atomic<int> working_ = 0;
   std::vector<std::atomic<bool>> is_awake_;
-  Eigen::ThreadPool pool_;  // Last, so that its threads end first.
+  std::deque<Eigen::ThreadPool> pools_;  // Last, so that their threads end first.
 };
 
 // Whoever sets `team_is_taken` may use the team. It is never freed at exit or after a fork, when
@@ -137,10 +148,11 @@ int64_t SharedJobs() { return shared_jobs; }
 
 void ParallelFor(int64_t count, const std::function<void(int64_t)>& body) {
   const int threads = NumThreads();
-  const bool has_team = count > 1 && threads > 1 && !team_is_taken.exchange(true);
+  std::optional<Job> job;
+  if (count > 1 && threads > 1) job.emplace(count, threads, body);
+  const bool has_team = job && !team_is_taken.exchange(true);
   if (has_team && PrepareTeam(threads)) {
-    Job job(count, threads, body);
-    team->Run(job);
+    team->Run(*job);
     ++shared_jobs;
   } else {
     for (int64_t index = 0; index < count; ++index) body(index);

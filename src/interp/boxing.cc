@@ -207,6 +207,8 @@ PyObject* Box(const TypeHead& type, const Word* words, std::span<PyObject* const
 } catch (py::error_already_set& error) {
   error.restore();
   return nullptr;
+} catch (const std::bad_alloc&) {
+  return PyErr_NoMemory();
 }
 
 }  // namespace seamjit::interp

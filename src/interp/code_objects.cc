@@ -1,5 +1,7 @@
 #include "interp/code_objects.h"
 
+#include "interp/spare_frames.h"
+
 #include <marshal.h>
 
 namespace seamjit::interp {
@@ -46,6 +48,7 @@ QuietWarnings::~QuietWarnings() {
 }
 
 py::object Compile(py::handle source, int flags) {
+  const SpareFrames frames;
   const QuietWarnings quiet;
   return py::module_::import("builtins")
       .attr("compile")(source, kQuietFile, "exec", flags, /*dont_inherit=*/true);

@@ -37,7 +37,7 @@ struct Lowered {
 };
 
 // Throws Unsupported if there is no trusted source, or the function needs a real frame.
-// An interrupt comes out as py::error_already_set.
+// An interrupt or a fault comes out as py::error_already_set.
 Lowered Lower(py::handle function);
 
 }  // namespace seamjit::interp

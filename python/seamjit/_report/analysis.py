@@ -67,7 +67,7 @@ def analyse(programs: list[Facts], title: str, note: str) -> Report:
                 _add_refusal(report, code, why_not)
         if program["fault"]:
             text = f"compiling failed, so CPython did the work: {program['fault']}"
-            finding = Finding("fault", text, advice="Split the function into smaller ones")
+            finding = Finding("fault", text, advice=_advice.for_refusal(program["fault"]))
             report.advice.append(Advice(_name_of(program["original"]), finding))
     report.advice.sort(key=lambda item: (-item.finding.share, -item.finding.count))
     report.shares = {where: spent[where] / total for where in ("native", "Python", "exits")}
@@ -147,6 +147,7 @@ class _Annotator:
         self.refusals = {code.co_name: why_not for code, why_not in program["refusals"]}
         self.is_compiled = any(op["verdict"] for op in self.ops.values())
         self.is_helper = unit is not program["units"][0]
+        self.fault = "" if self.is_helper or unit["is_compiled"] else program["fault"]
         self.lines = {line.number: line for line in _lines_of(self.code)}
         for block in unit["blocks"]:
             for op in block["ops"]:
@@ -162,6 +163,8 @@ class _Annotator:
         )
 
     def status(self, unit: Facts) -> str:
+        if self.fault:
+            return f"runs as the original, because {self.fault}"
         if unit["gains_nothing"]:
             return f"goes back to the original when hot, because {_advice.GAINS_NOTHING}"
         if not self.is_compiled:
@@ -169,7 +172,7 @@ class _Annotator:
         return "compiled with its caller" if self.is_helper else "compiled"
 
     def where(self, op: Facts) -> str:
-        if op["verdict"] == _NATIVE:
+        if op["verdict"] == _NATIVE and not self.fault:
             return "native"
         return "Python" if op["runs"] or op["as_fallback"][_COUNT] else ""
 

@@ -35,6 +35,11 @@ constexpr int kCodegenLevel = 2;
 constexpr size_t kMaxBytesForAllPasses = size_t{384} << 10U;
 constexpr size_t kMaxBytesForAnyPasses = size_t{2} << 20U;
 
+// More than LLVM has been seen to take.
+constexpr size_t kMemoryToLoadLlvm = size_t{256} << 20U;
+constexpr size_t kMemoryToUseLlvm = size_t{16} << 20U;
+constexpr size_t kMemoryPerByteOfText = 256;
+
 // Short addressing makes constants and calls cheaper. It needs a region's code and data to lie
 // close together, which llvmlite's own memory manager sees to.
 #ifdef __x86_64__
@@ -79,9 +84,23 @@ py::object NewPassBuilder(const py::object& binding, const py::object& machine) 
   return binding.attr("create_pass_builder")(machine, options);
 }
 
+// Why llvmlite could not be imported, once that has happened.
+const std::string* import_failure = nullptr;
+
+py::object ImportLlvm() try {
+  RequireMemory(kMemoryToLoadLlvm);
+  return py::module_::import("llvmlite.binding");
+} catch (const py::error_already_set& error) {
+  if (!error.matches(PyExc_ImportError) && !error.matches(PyExc_OSError)) throw;
+  const std::string message = py::str(error.value());
+  import_failure =
+      new std::string("llvmlite cannot be imported: " + message.substr(0, message.find('\n')));
+  throw interp::Unsupported(*import_failure);
+}
+
 Llvm NewLlvm() {
   Llvm llvm;
-  llvm.binding = py::module_::import("llvmlite.binding");
+  llvm.binding = ImportLlvm();
   const py::object& binding = llvm.binding;
   HoldAcrossFork(binding.attr("ffi").attr("lib").attr("_lock").attr("_lock"));
   binding.attr("initialize_native_target")();
@@ -151,6 +170,7 @@ void Optimise(const Llvm& llvm, const py::object& module, MachineCode::Passes wa
 template <typename Use>
 py::object WithOptimisedModule(const Llvm& llvm, const std::string& text,
                                MachineCode::Passes passes, const Use& use) {
+  RequireMemory(kMemoryToUseLlvm + (kMemoryPerByteOfText * text.size()));
   const py::object module =
       llvm.binding.attr("parse_assembly")(text, llvm.binding.attr("create_context")());
   try {
@@ -203,6 +223,11 @@ py::object ObjectCode(const Llvm& llvm, const std::string& text, bool uses_cache
 
 }  // namespace
 
+void RequireMachineCode() {
+  if (import_failure != nullptr) throw interp::Unsupported(*import_failure);
+  RequireCodeMemory();
+}
+
 void LoadLlvm() {
   const CompilerTurn turn;
   TheLlvm();
@@ -211,9 +236,14 @@ void LoadLlvm() {
 MachineCode::MachineCode(const std::string& llvm_text, std::span<const Symbol> symbols,
                          bool uses_cache, Passes passes) {
   const CompilerTurn turn;
+  RequireMachineCode();
   const Llvm& llvm = TheLlvm();
+  RequireMemory(kMemoryToUseLlvm);
   ResolveCalls(llvm, "\n" + llvm_text, symbols);
   const py::object object_code = ObjectCode(llvm, llvm_text, uses_cache, passes);
+  const size_t code_bytes = py::len(object_code);
+  RequireMemory(kMemoryToUseLlvm + (4 * code_bytes));
+  memory_.emplace(code_bytes);
   const py::object empty = llvm.binding.attr("parse_assembly")("");
   engine_ =
       llvm.binding.attr("create_mcjit_compiler")(empty, llvm.NewMachine(), "use_lmm"_a = true);
@@ -222,6 +252,7 @@ MachineCode::MachineCode(const std::string& llvm_text, std::span<const Symbol> s
   engine_.attr("finalize_object")();
   const py::object address = engine_.attr("get_function_address")(kEntrySymbol);
   entry_ = reinterpret_cast<NativeFunction>(PyLong_AsVoidPtr(address.ptr()));
+  if (entry_ == nullptr) throw std::runtime_error("LLVM gave no entry point");
   py::module_::import("seamjit._perf_map").attr("note")(address, object_code, TitleOf(llvm_text));
 }
 

@@ -1,10 +1,12 @@
 // Turns LLVM IR text into a function pointer. The only file that knows llvmlite.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
 #include "exec/codegen/abi.h"
+#include "exec/codegen/code_memory.h"
 #include "interp/python.h"
 
 namespace seamjit::exec {
@@ -37,9 +39,13 @@ class MachineCode {
   static std::string Assembly(const std::string& llvm_text);
 
  private:
+  std::optional<CodeMemory> memory_;
   py::object engine_;
   NativeFunction entry_ = nullptr;
 };
+
+// Throws interp::Unsupported if it is already known that nothing can be compiled.
+void RequireMachineCode();
 
 // The first compilation does this anyway.
 void LoadLlvm();

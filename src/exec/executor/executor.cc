@@ -7,6 +7,7 @@
 #include "exec/executor/frame.h"
 #include "exec/regions/region.h"
 #include "exec/regions/tiering.h"
+#include "exec/spare_stack.h"
 
 namespace seamjit::exec {
 namespace {
@@ -34,6 +35,8 @@ class WorkMeter {
     EntryPoint& entry = unit.function_entry;
     unit.generic_work += thread_.generic_work - generic_before_;
     entry.heat += thread_.generic_work - std::max(generic_before_, thread_.settled_work);
+    if (unit.has_stopped_compiling && unit.generic_work > unit.native_work)
+      unit.is_abandoned = true;
     // A helper waits for its caller's loop, which will inline it.
     if (unit.program.Units().front() == &unit) ++entry.slow_calls;
   }
@@ -94,6 +97,21 @@ bool IsSettled(const Unit& unit, const ThreadState& thread) {
   return TryVersions(unit, locals, thread, result);
 }
 
+// `unit` is null for a call of the original.
+[[gnu::noinline]] PyObject* CallOnLowStack(Unit* unit, PyObject* function,
+                                           PyObject* const* arguments, size_t count_and_flag,
+                                           PyObject* keywords) {
+  PyObject* result = nullptr;
+  const auto call = [&] {
+    result = unit != nullptr ? CallGraph(*unit, function, arguments, count_and_flag, keywords)
+                             : PyObject_Vectorcall(function, arguments, count_and_flag, keywords);
+  };
+  if (TryOnSpareStack(std::ref(call))) return result;
+  if (ThisThread().IsAboveStackFloor())
+    return PyObject_Vectorcall(function, arguments, count_and_flag, keywords);
+  return PyErr_Format(PyExc_RecursionError, "maximum recursion depth exceeded");
+}
+
 [[gnu::noinline]] PyObject* CallInFrame(Unit& unit, PyObject* function, PyObject* const* arguments,
                                         size_t count_and_flag, PyObject* keywords) {
   const interp::Operands positional(arguments, PyVectorcall_NARGS(count_and_flag));
@@ -124,6 +142,13 @@ bool IsSettled(const Unit& unit, const ThreadState& thread) {
 
 }  // namespace
 
+PyObject* CallOriginal(PyObject* function, PyObject* const* arguments, size_t count_and_flag,
+                       PyObject* keywords) {
+  return ThisThread().HasStack()
+             ? PyObject_Vectorcall(function, arguments, count_and_flag, keywords)
+             : CallOnLowStack(nullptr, function, arguments, count_and_flag, keywords);
+}
+
 void CompileForCall(Unit& unit, PyObject* function, interp::Operands arguments,
                     PyObject* keywords) {
   std::vector<PyObject*> registers(unit.plan.register_count);
@@ -139,13 +164,12 @@ void CompileForCall(Unit& unit, PyObject* function, interp::Operands arguments,
 }
 
 PyObject* CallGraph(Unit& unit, PyObject* function, PyObject* const* arguments,
-                    size_t count_and_flag, PyObject* keywords) {
+                    size_t count_and_flag, PyObject* keywords) try {
   const interp::Operands positional(arguments, PyVectorcall_NARGS(count_and_flag));
   ThreadState& thread = ThisThread();
   const size_t bytes = unit.plan.register_count * sizeof(PyObject*);
-  if (!thread.HasStack(bytes)) {
-    return PyErr_Format(PyExc_RecursionError, "maximum recursion depth exceeded");
-  }
+  if (!thread.HasStack(bytes))
+    return CallOnLowStack(&unit, function, arguments, count_and_flag, keywords);
   if (IsBypassed(unit, positional)) {
     return PyObject_Vectorcall(function, arguments, count_and_flag, keywords);
   }
@@ -158,6 +182,8 @@ PyObject* CallGraph(Unit& unit, PyObject* function, PyObject* const* arguments,
       return result;
   }
   return CallInFrame(unit, function, arguments, count_and_flag, keywords);
+} catch (const std::bad_alloc&) {
+  return PyErr_NoMemory();
 }
 
 }  // namespace seamjit::exec

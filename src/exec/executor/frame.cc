@@ -10,6 +10,7 @@
 #include "exec/regions/region.h"
 #include "exec/regions/tiering.h"
 #include "exec/report/strict.h"
+#include "exec/spare_stack.h"
 #include "interp/layout/clearing_order.h"
 #include "interp/raised.h"
 
@@ -37,8 +38,12 @@ void CountExit(Unit& unit, const RegionSpec& spec, const Departure& departure,
 }
 
 PyObject* ResumeOutermost(Departure& departure) {
+  if (departure.is_lost) return PyErr_NoMemory();
   ThreadState& thread = ThisThread();
   if (!thread.HasStack()) {
+    PyObject* result = nullptr;
+    const auto resume = [&] { result = ResumeOutermost(departure); };
+    if (TryOnSpareStack(std::ref(resume))) return result;
     return PyErr_Format(PyExc_RecursionError, "maximum recursion depth exceeded");
   }
   Unit& unit = *departure.frames.back().unit;
@@ -82,7 +87,12 @@ PyObject* Frame::Resume(Departure& departure) { return Run(Restore(departure)); 
 PyObject* Frame::Run(Flow flow) {
   while (flow != Flow::kReturned) {
     if (flow == Flow::kRaised && !Catch()) return nullptr;
-    flow = RunBlock();
+    try {
+      flow = RunBlock();
+    } catch (const std::bad_alloc&) {
+      PyErr_NoMemory();
+      flow = Flow::kRaised;
+    }
   }
   return result_;
 }
@@ -247,6 +257,10 @@ Frame::Flow Frame::SwitchToVersion(EntryPoint& entry) {
 }
 
 Frame::Flow Frame::Restore(Departure& departure) {
+  if (departure.is_lost) {
+    result_ = PyErr_NoMemory();
+    return Flow::kReturned;
+  }
   SuspendedFrame suspended = std::move(departure.frames.back());
   departure.frames.pop_back();
   at_ = suspended.at;

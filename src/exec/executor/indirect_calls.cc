@@ -4,6 +4,7 @@
 #include "exec/executor/generic_op.h"
 #include "exec/executor/overloads.h"
 #include "interp/instances.h"
+#include "interp/layout/frame_layout.h"
 #include "interp/layout/instance_layout.h"
 
 namespace seamjit::exec {
@@ -117,7 +118,13 @@ PyObject* UnderFrameOf(Unit& unit, const Step& step, const std::function<PyObjec
   const py::object capsule =
       Steal(frame != nullptr ? PyCapsule_New(address, nullptr, nullptr) : nullptr);
   const py::object callee = Steal(capsule ? PyCFunction_New(&definition, capsule.ptr()) : nullptr);
-  return callee ? PyObject_CallOneArg(frame, callee.ptr()) : nullptr;
+  if (!callee) return nullptr;
+  // The original makes no such call, and must not recurse deeper than we do.
+  int& frames_left = interp::FramesLeft(*PyThreadState_Get());
+  frames_left += interp::kFramesPerCCall;
+  PyObject* result = PyObject_CallOneArg(frame, callee.ptr());
+  frames_left -= interp::kFramesPerCCall;
+  return result;
 }
 
 std::optional<PyObject*> TryIndirectCall(Unit& unit, const Step& step,

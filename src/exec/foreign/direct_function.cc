@@ -2,6 +2,7 @@
 
 #include "exec/executor/frame.h"
 #include "exec/regions/tiering.h"
+#include "exec/spare_stack.h"
 #include "exec/specialize/specialize.h"
 #include "interp/layout/object_layout.h"
 #include "interp/unboxing.h"
@@ -71,11 +72,16 @@ DirectOutcome DirectFunction::TryShortcut(Shortcut& shortcut, DirectCall& call) 
 
 DirectOutcome DirectFunction::Run(Shortcut& shortcut, DirectCall& call) {
   Region& region = *shortcut.region;
-  auto* words = static_cast<Word*>(alloca(region.word_count() * sizeof(Word)));
   ThreadState& thread = ThisThread();
-  if (!thread.HasStack() || !ReadArguments(shortcut, call.arguments, words)) {
-    return DirectOutcome::kNotRun;
+  if (!thread.HasStack()) [[unlikely]] {
+    DirectOutcome outcome = DirectOutcome::kNotRun;
+    call.gil.Hold();
+    // Other threads may have run meanwhile.
+    if (Choose(shortcut, call.arguments)) TryOnSpareStack([&] { outcome = Run(shortcut, call); });
+    return outcome;
   }
+  auto* words = static_cast<Word*>(alloca(region.word_count() * sizeof(Word)));
+  if (!ReadArguments(shortcut, call.arguments, words)) return DirectOutcome::kNotRun;
   for (const py::object& object : call.objects) object.inc_ref();
   shortcut.CountEntry();
   if (region.starts_without_gil() && !call.had_gil && call.gil.IsHeld()) call.gil.Release();

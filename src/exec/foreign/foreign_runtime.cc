@@ -18,7 +18,7 @@ void RaiseAt(const Site& site, const ForeignFunction& function,
 
 }  // namespace
 
-bool AfterForeignCall(Activation* activation, int64_t call_number, bool returned) {
+bool AfterForeignCall(Activation* activation, int64_t call_number, bool returned) try {
   const auto [function, site, holds_arrays] = activation->spec.foreign_calls[call_number];
   const bool is_pure = function->effects == Effects::kPure;
   const bool ran_python = activation->known_reentries != *activation->reentries;
@@ -34,6 +34,9 @@ bool AfterForeignCall(Activation* activation, int64_t call_number, bool returned
   const std::exception_ptr thrown = ForeignFunction::TakeThrown(activation->words);
   // CPython repeats a pure call.
   if (!is_pure) RaiseAt(activation->spec.sites[site], *function, thrown);
+  return false;
+} catch (const std::bad_alloc&) {
+  PyErr_NoMemory();
   return false;
 }
 

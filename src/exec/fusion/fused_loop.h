@@ -115,6 +115,7 @@ struct FusedLoop {
   bool needs_precision = false;
   Variant latest_variant;
   Kernel latest_kernel = nullptr;
+  Kernel latest_redo = nullptr;  // The precise form of one that saves its target.
   QuickLaunch quick;
   std::map<Variant, std::shared_ptr<MachineCode>> kernels;
   bool uses_cache = false;

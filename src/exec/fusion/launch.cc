@@ -206,7 +206,7 @@ void Launch(FusedLoop& loop, interp::Word* words, Outcome& outcome) {
   if (loop.reduces() && space.arrays[0].data == nullptr)
     space.arrays[0].data = reinterpret_cast<char*>(&total);
   const Sweep sweep{loop, word, outcome};
-  Attempt([&] {
+  outcome.fault = Attempt([&] {
     if (loop.calls_scipy && !SpecialFunctionsAreSilent()) return;
     if (space.Size() == 0) {
       if (loop.reduces()) FillWithIdentity(loop, space);

@@ -15,6 +15,7 @@ struct Outcome {
   bool done = false;
   bool has_errors = false;
   int64_t work = 0;
+  std::string fault;                          // Why it is not done, if the cause was ours.
   std::array<uint8_t, kMaxNodes + 1> errors;  // As in Tile. Only set if there are any.
 };
 

@@ -8,6 +8,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "exec/faults.h"
 #include "exec/fusion/inner_loops.h"
 #include "exec/fusion/kernel_text.h"
 #include "exec/fusion/vector_math.h"
@@ -43,6 +44,18 @@ std::shared_ptr<MachineCode> CompileKernel(const std::string& text, bool uses_ca
   return code;
 }
 
+Kernel KernelOf(FusedLoop& loop, const Variant& variant) {
+  auto found = loop.kernels.find(variant);
+  if (found == loop.kernels.end()) {
+    WithRoomToCompile([&] {
+      found =
+          loop.kernels.emplace(variant, CompileKernel(KernelText(loop, variant), loop.uses_cache))
+              .first;
+    });
+  }
+  return reinterpret_cast<Kernel>(reinterpret_cast<void*>(found->second->entry()));
+}
+
 Kernel KernelFor(const Sweep& sweep, const Space& space, bool is_precise) {
   FusedLoop& loop = sweep.loop;
   Variant variant{.is_precise = is_precise, .saves_target = sweep.is_in_place && !is_precise};
@@ -59,13 +72,14 @@ Kernel KernelFor(const Sweep& sweep, const Space& space, bool is_precise) {
       variant.fixed_length = 0;
   }
   if (loop.latest_kernel != nullptr && loop.latest_variant == variant) return loop.latest_kernel;
-  auto found = loop.kernels.find(variant);
-  if (found == loop.kernels.end())
-    found = loop.kernels.emplace(variant, CompileKernel(KernelText(loop, variant), loop.uses_cache))
-                .first;
+  // Once part of the target is overwritten, a failure to compile could not leave the work to NumPy.
+  Kernel redo = nullptr;
+  if (variant.saves_target)
+    redo = KernelOf(loop, {variant.strides, variant.fixed_length, true, false});
+  loop.latest_kernel = KernelOf(loop, variant);
+  loop.latest_redo = redo;
   loop.latest_variant = variant;
-  return loop.latest_kernel =
-             reinterpret_cast<Kernel>(reinterpret_cast<void*>(found->second->entry()));
+  return loop.latest_kernel;
 }
 
 void RunUfuncRows(const FusedLoop& loop, const Tile& tile) {
@@ -95,7 +109,7 @@ void RunUfuncRows(const FusedLoop& loop, const Tile& tile) {
 class Pass {
  public:
   Pass(const Sweep& sweep, Kernel kernel, bool is_precise)
-      : sweep_(sweep), kernel_(kernel), is_precise_(is_precise) {}
+      : sweep_(sweep), kernel_(kernel), redo_(sweep.loop.latest_redo), is_precise_(is_precise) {}
 
   void RunPiece(const Space& piece) {
     std::array<uint8_t, kMaxNodes + 1> errors;
@@ -115,18 +129,8 @@ class Pass {
     if (is_precise_) Merge(errors);
   }
 
-  // The tiles that were undone.
-  void Redo(Kernel precise) {
-    std::array<uint8_t, kMaxNodes + 1> errors = {};
-    for (Tile& tile : undone) {
-      tile.errors = errors.data();
-      precise(&tile);
-    }
-    Merge(errors);
-  }
-
   std::atomic<bool> is_clean = true;
-  std::vector<Tile> undone;
+  std::atomic<bool> has_redone = false;
 
  private:
   void Merge(const std::array<uint8_t, kMaxNodes + 1>& errors) {
@@ -163,14 +167,18 @@ class Pass {
         const int64_t strides[] = {tile.arrays[0].row_stride, tile.arrays[0].stride};
 
         CopyElements(item_size, 2, extents, {tile.arrays[0].data, strides}, {saved, dense});
-        const std::scoped_lock lock(mutex_);
-        undone.push_back(tile);
+        std::array<uint8_t, kMaxNodes + 1> errors = {};
+        tile.errors = errors.data();
+        redo_(&tile);
+        Merge(errors);
+        has_redone = true;
       }
     }
   }
 
   const Sweep& sweep_;
   const Kernel kernel_;
+  const Kernel redo_;
   const bool is_precise_;
   std::mutex mutex_;
 };
@@ -231,10 +239,7 @@ bool Sweep::Over(const Space& space) const {
       });
     }
   }
-  if (!pass.undone.empty()) {
-    loop.needs_precision = true;
-    pass.Redo(KernelFor(*this, space, true));
-  }
+  if (pass.has_redone) loop.needs_precision = true;
   return pass.is_clean;
 }
 

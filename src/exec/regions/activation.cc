@@ -4,6 +4,7 @@
 
 #include "exec/executor/generic_op.h"
 #include "exec/runtime/release.h"
+#include "exec/spare_memory.h"
 #include "interp/boxing.h"
 #include "interp/raised.h"
 #include "interp/unboxing.h"
@@ -12,6 +13,9 @@ namespace seamjit::exec {
 namespace {
 
 constexpr int64_t kChecksBeforeWitnesses = 16;
+// More than rebuilding the frames takes.
+constexpr size_t kBytesPerExit = 8192;
+constexpr size_t kBytesPerRecipe = 256;
 
 bool HoldsArray(const interp::ValueType& type) {
   return interp::ViewsMemory(type.form) || std::ranges::any_of(type.items, HoldsArray);
@@ -37,7 +41,7 @@ bool MoveIntoCopy(const Activation& activation, const Recipe& recipe) try {
 
 }  // namespace
 
-void Activation::CheckEachInput(bool with_headers) {
+void Activation::CheckEachInput(bool with_headers) try {
   // What they hold must not outlive its place.
   witnesses = nullptr;
   for (size_t i = 0; i < spec.inputs.size() && !stale; ++i) {
@@ -59,6 +63,9 @@ void Activation::CheckEachInput(bool with_headers) {
   witnesses = std::make_unique<Witnesses>();
   witnesses->Take(spec.inputs, input_values);
   python = PyThreadState_Get();
+} catch (const std::bad_alloc&) {
+  witnesses = nullptr;
+  stale = true;
 }
 
 void Activation::WatchHeldArrays() try {
@@ -94,13 +101,17 @@ bool Activation::Serve(int site_number) {
   return !stale;
 }
 
-void Activation::Suspend(const ResumePoint& point) {
+void Activation::Suspend(const ResumePoint& point) try {
   const auto keep_first_exception = [&] {
     if (PyErr_Occurred() == nullptr) return;
     py::object raised = interp::TakeException();
     if (!departure.exception) departure.exception = std::move(raised);
   };
   keep_first_exception();
+  if (!HasMemoryToSpare(kBytesPerExit + (kBytesPerRecipe * point.recipes.size()))) {
+    PyErr_NoMemory();
+    keep_first_exception();
+  }
   std::vector<py::object> made;
   made.reserve(point.recipes.size());
   std::vector<PyObject*> items;
@@ -127,6 +138,8 @@ void Activation::Suspend(const ResumePoint& point) {
     }
     departure.frames.push_back(std::move(suspended));
   }
+} catch (const std::bad_alloc&) {
+  departure.is_lost = true;
 }
 
 }  // namespace seamjit::exec

@@ -30,6 +30,7 @@ struct SuspendedFrame {
 struct Departure {
   std::vector<SuspendedFrame> frames;  // Innermost first.
   bool op_has_run = false;
+  bool is_lost = false;  // There was no memory even for the frames, so MemoryError leaves them all.
   py::object exception;  // To raise in the innermost frame.
   ir::Reason reason = ir::Reason::kLoopDone;
   int site = ir::kNone;

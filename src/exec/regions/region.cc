@@ -176,11 +176,14 @@ bool Region::Execute(Activation& activation, Word* words, const Word* inputs, Py
   return returned;
 }
 
-void Region::FinishDraft(Activation& activation) {
+void Region::FinishDraft(Activation& activation) try {
   activation.gil.Hold();
   const py::error_scope pending_error;
   const Stopwatch watch(CompilerAccount);
-  if (activation.thread.HasStack(kStackToCompile)) Attempt([&] { code_.Finish(); });
+  spec_.sites.front().unit->program.NoteFault(AttemptToCompile([&] { code_.Finish(); }));
+} catch (const std::bad_alloc&) {
+  // The run has had its effects, so its outcome must not be lost.
+  return;
 }
 
 bool Region::Enter(Activation& activation, Word* words, const Word* inputs, PyObject** values) {
@@ -210,7 +213,7 @@ Region::Outcome Region::RunAndEmpty(PyObject* const* registers, PyObject** empti
   return returned ? Outcome::kReturned : Outcome::kLeft;
 }
 
-void Region::Learn(const Activation& activation) {
+void Region::Learn(const Activation& activation) try {
   const auto blame = [&](Feedback* feedback, ir::Reason reason) {
     if (blamed_.emplace(feedback, reason).second) feedback->Blame(reason);
   };
@@ -229,6 +232,9 @@ void Region::Learn(const Activation& activation) {
       inlined->unit->skips_machine_code_once = true;
   }
   blame(&site.feedback(), departure.reason);
+} catch (const std::bad_alloc&) {
+  // The exit must go on. The next one may teach the same.
+  return;
 }
 
 }  // namespace seamjit::exec

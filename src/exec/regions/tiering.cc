@@ -40,6 +40,14 @@ void BlameReboundNumbers(const EntryPoint& entry, PyObject* const* registers) {
   }
 }
 
+void StopCompiling(Unit& unit, EntryPoint& entry) {
+  // What has been compiled gets a chance to show that it still pays.
+  constexpr int64_t kCredit = 1'000'000;
+  entry.attempts = kMaxAttempts;
+  unit.has_stopped_compiling = true;
+  unit.native_work = unit.generic_work + (unit.program.stats.compilations > 0 ? kCredit : 0);
+}
+
 // Whether a new version was installed.
 bool Install(Unit& unit, EntryPoint& entry, RegionSpec spec, const TakesValues& takes_values) {
   const LlvmModule module = Optimise(spec, {});
@@ -123,32 +131,37 @@ void Compile(Unit& unit, EntryPoint& entry, PyObject* const* registers, interp::
     return std::nullopt;
   };
   const auto takes_registers = [&](const auto& region) { return region->Accepts(registers); };
-  AddVersion(unit, entry, registers, specialise, takes_registers, thread);
+  if (!AddVersion(unit, entry, registers, std::ref(specialise), takes_registers, thread)) {
+    StopCompiling(unit, entry);
+  } else if (entry.attempts >= kMaxAttempts) {
+    StopCompiling(unit, entry);
+    unit.program.NoteFault("it has been compiled too often, for new types or paths");
+  }
 }
 
-void AddVersion(Unit& unit, EntryPoint& entry, PyObject* const* registers,
+bool AddVersion(Unit& unit, EntryPoint& entry, PyObject* const* registers,
                 const std::function<std::optional<RegionSpec>()>& specialise,
                 const TakesValues& takes_values, ThreadState& thread) {
   constexpr int kMaxBackoff = 20;
   const CompilerTurn turn;
   // Another thread may have begun while this one waited.
-  if (entry.compiling) return;
+  if (entry.compiling) return true;
   bool installed = false;
-  entry.compiling = true;
   const Stopwatch watch(CompilerAccount);
-  if (thread.HasStack(kStackToCompile)) {
-    const std::string fault = Attempt([&] {
-      BlameReboundNumbers(entry, registers);
-      std::optional<RegionSpec> spec = specialise();
-      installed = spec && Install(unit, entry, *std::move(spec), takes_values);
-    });
-    if (!fault.empty()) unit.program.last_fault = fault;
-  }
+  std::string fault = AttemptToCompile([&] {
+    entry.compiling = true;
+    BlameReboundNumbers(entry, registers);
+    std::optional<RegionSpec> spec = specialise();
+    installed = spec && Install(unit, entry, *std::move(spec), takes_values);
+  });
+  const bool may_try_again = !IsLasting(fault);
+  unit.program.NoteFault(std::move(fault));
   entry.compiling = false;
   entry.heat = entry.slow_calls = 0;
   ++entry.attempts;
   entry.fruitless_attempts = installed ? 0 : std::min(entry.fruitless_attempts + 1, kMaxBackoff);
   if (installed) thread.settled_work = thread.generic_work;
+  return may_try_again;
 }
 
 bool AreTypesBypassed(const Unit& unit, interp::Operands arguments) {

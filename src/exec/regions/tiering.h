@@ -22,16 +22,16 @@ void Compile(Unit& unit, EntryPoint& entry, PyObject* const* registers, interp::
              ThreadState& thread);
 
 // The part of that which does not depend on how the entry gets its values. `specialise` gives
-// nothing for what is not worth compiling.
+// nothing for what is not worth compiling. False after a failure that would only be repeated.
 using TakesValues = std::function<bool(const std::shared_ptr<Region>&)>;
-void AddVersion(Unit& unit, EntryPoint& entry, PyObject* const* registers,
+bool AddVersion(Unit& unit, EntryPoint& entry, PyObject* const* registers,
                 const std::function<std::optional<RegionSpec>()>& specialise,
                 const TakesValues& takes_values, ThreadState& thread);
 bool IsWorthCompiling(const EntryPoint& entry, const RegionSpec& spec);
 
 bool AreTypesBypassed(const Unit& unit, interp::Operands arguments);
 inline bool IsBypassed(const Unit& unit, interp::Operands arguments) {
-  return !unit.bypassed.empty() && AreTypesBypassed(unit, arguments);
+  return unit.is_abandoned || (!unit.bypassed.empty() && AreTypesBypassed(unit, arguments));
 }
 
 }  // namespace seamjit::exec

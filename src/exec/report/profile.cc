@@ -64,13 +64,16 @@ void Stopwatch::Charge() {
   account_ = nullptr;
 }
 
-void NoteExit(const RegionSpec& spec, int site, ir::Reason reason, Stopwatch& watch) {
+void NoteExit(const RegionSpec& spec, int site, ir::Reason reason, Stopwatch& watch) try {
   Account& account = ProfileOf(spec, site).exits[reason];
   if (profilers != 0) {
     watch.Start(account);
   } else {
     ++account.count;
   }
+} catch (const std::bad_alloc&) {
+  // The exit must go on, counted or not.
+  return;
 }
 
 Account& CompilerAccount() {

@@ -49,7 +49,8 @@ bool CheckStrictLoop(Unit& unit, EntryPoint& loop, PyObject* const* registers) {
   const int64_t passes = unit.feedback[first_op].runs;
   if (passes < loop.next_strict_check) return true;
   RegionSpec spec;
-  const std::string fault = Attempt([&] { spec = Specialise(unit, loop, registers); });
+  const std::string fault = AttemptToCompile([&] { spec = Specialise(unit, loop, registers); });
+  if (!fault.empty() && !IsLasting(fault)) return true;
   if (!fault.empty()) {
     RefuseFunction(unit.code.ptr(), fault);
     return false;

@@ -47,6 +47,7 @@ bool LaunchAndReport(Activation* activation, fusion::FusedLoop& loop, Word* word
   fusion::Outcome outcome;
   fusion::Launch(loop, words, outcome);
   activation->array_work += outcome.work;
+  spec.sites.front().unit->program.NoteFault(std::move(outcome.fault));
   for (size_t i = 0; outcome.has_errors && i <= loop.nodes.size(); ++i) {
     if (outcome.errors[i] == 0) continue;
     const Site& site = spec.sites[i < loop.nodes.size() ? loop.nodes[i].site : loop.site];
@@ -68,7 +69,7 @@ PyObject* NewArray(Activation* activation, int64_t type_number) {
                    activation->words[0].integer != 0);
 }
 
-bool RunKernel(Activation* activation, int64_t kernel_number) {
+bool RunKernel(Activation* activation, int64_t kernel_number) try {
   const ArrayKernel& kernel = activation->spec.kernels[kernel_number];
   // The passes let what was read from the heap outlive these two, so Python must not run unseen.
   const bool only_moves = kernel.run == CopyKernel || kernel.run == FillKernel;
@@ -80,9 +81,11 @@ bool RunKernel(Activation* activation, int64_t kernel_number) {
   const int64_t work = kernel.run(activation->words);
   activation->array_work += std::max<int64_t>(work, 0);
   return work != kKernelFailed;
+} catch (const std::bad_alloc&) {
+  return false;
 }
 
-bool RunFused(Activation* activation, int64_t loop_number) {
+bool RunFused(Activation* activation, int64_t loop_number) try {
   fusion::FusedLoop& loop = *activation->spec.fused_loops[loop_number];
   if (!activation->ServeIfDue(loop.site)) return false;
   const Stopwatch watch([&]() -> Account& {
@@ -100,6 +103,8 @@ bool RunFused(Activation* activation, int64_t loop_number) {
     return LaunchAndReport(activation, *companion,
                            std::exchange(words, words + companion->word_count));
   });
+} catch (const std::bad_alloc&) {
+  return false;
 }
 
 }  // namespace seamjit::exec

@@ -53,7 +53,12 @@ void WatchHeaders(Activation& activation, PyObject* const* arrays, int lasting_w
   return result;
 }
 
-PyObject* ExecuteOn(Activation& activation, const Site& site, PyObject* const* words) {
+PyObject* OutOfMemory(Activation& activation) {
+  activation.stale = true;
+  return PyErr_NoMemory();
+}
+
+PyObject* ExecuteOn(Activation& activation, const Site& site, PyObject* const* words) try {
   const Step& step = site.step();
   const interp::Operands operands(words, step.operands.size());
   // An interrupt may have stopped the native form of this op.
@@ -72,6 +77,8 @@ PyObject* ExecuteOn(Activation& activation, const Site& site, PyObject* const* w
                                      ? RunInPlace(*site.unit, step, operands, reused)
                                      : RunUnderFrame(*site.unit, step, operands,
                                                      CallerFrames(activation, site, frames)));
+} catch (const std::bad_alloc&) {
+  return OutOfMemory(activation);
 }
 
 // Makes the call as any other op.
@@ -104,7 +111,7 @@ PyObject* Execute(Activation* activation, int64_t site_number) {
                    reinterpret_cast<PyObject**>(activation->words));
 }
 
-PyObject* CallOpaquely(Activation* activation, int64_t call_number) {
+PyObject* CallOpaquely(Activation* activation, int64_t call_number) try {
   const OpaqueCall& call = activation->spec.opaque_calls[call_number];
   auto** words = reinterpret_cast<PyObject**>(activation->words);
   PyObject* result = nullptr;
@@ -126,9 +133,11 @@ PyObject* CallOpaquely(Activation* activation, int64_t call_number) {
     result = CallUnderFrames(frames, call, words);
   }
   return AfterPython(*activation, result);
+} catch (const std::bad_alloc&) {
+  return OutOfMemory(*activation);
 }
 
-bool CallC(Activation* activation, int64_t site_number) {
+bool CallC(Activation* activation, int64_t site_number) try {
   const Site& site = activation->spec.sites[site_number];
   Word* words = activation->words;
   const int64_t signature = words[1].integer;
@@ -149,15 +158,20 @@ bool CallC(Activation* activation, int64_t site_number) {
   if (activation->thread.doomed != nullptr) FinaliseDoomed();
   AfterPython(*activation, Py_None);
   return !activation->stale;
+} catch (const std::bad_alloc&) {
+  OutOfMemory(*activation);
+  return false;
 }
 
-PyObject* ExecuteHarmless(Activation* activation, int64_t site_number) {
+PyObject* ExecuteHarmless(Activation* activation, int64_t site_number) try {
   const Site& site = activation->spec.sites[site_number];
   const Step& step = site.step();
   const Stopwatch watch([&]() -> Account& { return ProfileOf(*site.unit, step.op).as_fallback; });
   const NoCollection no_collection;
   return site.unit->runtime.TryHarmless(
       step.op, {reinterpret_cast<PyObject**>(activation->words), step.operands.size()});
+} catch (const std::bad_alloc&) {
+  return nullptr;
 }
 
 }  // namespace seamjit::exec

@@ -77,7 +77,7 @@ void HoldGil(Activation* activation, int64_t /*unused*/) { activation->HoldGil()
   return tuple;
 }
 
-[[gnu::noinline]] PyObject* BoxAnyForm(Activation* activation, const interp::ValueType& type) {
+[[gnu::noinline]] PyObject* BoxAnyForm(Activation* activation, const interp::ValueType& type) try {
   // Python must see a copy, which the exit makes.
   if (activation->lender.loans != nullptr && IsOnLoan(type, activation->words)) return nullptr;
   // Counting the words in general allocates.
@@ -87,6 +87,8 @@ void HoldGil(Activation* activation, int64_t /*unused*/) { activation->HoldGil()
       Objects(activation->words + (is_display || type.items.empty() ? own_words : WordCount(type)));
   const NoCollection no_collection;
   return OrNoError(interp::Box(type, activation->words, {items, type.items.size()}));
+} catch (const std::bad_alloc&) {
+  return nullptr;
 }
 
 PyObject* Box(Activation* activation, int64_t type_number) {
@@ -100,7 +102,7 @@ PyObject* Box(Activation* activation, int64_t type_number) {
   return BoxAnyForm(activation, type);
 }
 
-bool Unbox(Activation* activation, int64_t type_number) {
+bool Unbox(Activation* activation, int64_t type_number) try {
   interp::Unboxer unboxer(activation->words);
   if (!unboxer.Read(activation->spec.types[type_number], Objects(activation->words)[0]) ||
       !SparesCheck(activation)) {
@@ -108,6 +110,8 @@ bool Unbox(Activation* activation, int64_t type_number) {
   }
   unboxer.Commit();
   return true;
+} catch (const std::bad_alloc&) {
+  return false;
 }
 
 // Calls a builtin that neither changes anything nor reaches user code. CPython repeats a failure.
@@ -141,7 +145,7 @@ int FramesAt(const Activation& activation, int site) {
 }
 
 // The words are the arrays whose headers the caller holds, then a null.
-bool EnterCall(Activation* activation, int64_t site) {
+bool EnterCall(Activation* activation, int64_t site) try {
   // An exit rebuilds each call as a frame of the executor, which takes much more stack.
   constexpr uintptr_t kStackPerFrame = 4096;
   constexpr int kSpareFrames = 32;
@@ -157,6 +161,10 @@ bool EnterCall(Activation* activation, int64_t site) {
     activation->caller_arrays.push_back(*array);
   }
   return true;
+} catch (const std::bad_alloc&) {
+  // The lists may be half filled, so no slow path may rejoin.
+  activation->stale = true;
+  return false;
 }
 
 void LeaveCall(Activation* activation, int64_t site) {

@@ -7,6 +7,7 @@
 
 #include "exec/runtime/array_pool.h"
 #include "exec/runtime/numbers.h"
+#include "exec/spare_memory.h"
 #include "exec/thread_state.h"
 #include "interp/instances.h"
 #include "interp/kinds.h"
@@ -54,16 +55,22 @@ bool OnlyHoldsReferences(PyObject* object) {
 // What a dying object holds. An extra reference to each keeps it alive until its own turn.
 class Survivors {
  public:
-  static int Add(PyObject* object, void* survivors) {
+  static int Add(PyObject* object, void* survivors) try {
     auto& self = *static_cast<Survivors*>(survivors);
     if (object == nullptr || HoldsNothing(object)) return 0;
     if (self.count_ < self.few_.size()) {
       self.few_[self.count_++] = Py_NewRef(object);
     } else {
-      self.more_.push_back(Py_NewRef(object));
+      self.more_.push_back(object);
+      Py_INCREF(object);
     }
     return 0;
+  } catch (const std::bad_alloc&) {
+    static_cast<Survivors*>(survivors)->is_complete_ = false;
+    return -1;
   }
+
+  [[nodiscard]] bool is_complete() const { return is_complete_; }
 
   template <typename Visit>
   void ForEach(const Visit& visit) const {
@@ -72,6 +79,7 @@ class Survivors {
   }
 
  private:
+  bool is_complete_ = true;
   size_t count_ = 0;
   std::array<PyObject*, 8> few_;
   std::vector<PyObject*> more_;
@@ -96,7 +104,17 @@ bool FindSurvivors(PyObject* object, Survivors& survivors) {
     if (!OnlyHoldsReferences(object) || Py_TYPE(object)->tp_traverse == nullptr) return false;
     Py_TYPE(object)->tp_traverse(object, Survivors::Add, &survivors);
   }
-  return true;
+  if (!survivors.is_complete()) survivors.ForEach(Py_DecRef);
+  return survivors.is_complete();
+}
+
+void Doom(PyObject* object) try {
+  void*& doomed = ThisThread().doomed;
+  if (doomed == nullptr) doomed = new std::vector<PyObject*>();
+  static_cast<std::vector<PyObject*>*>(doomed)->push_back(object);
+} catch (const std::bad_alloc&) {
+  // Machine code could not survive a finaliser here, so with nothing to spare the object lives on.
+  if (FreeSpareMemory()) Doom(object);
 }
 
 void TearDown(PyObject* object, int depth) {
@@ -107,14 +125,12 @@ void TearDown(PyObject* object, int depth) {
 
   if (TryRecycle(object)) return;
   Survivors survivors;
-  void*& doomed = ThisThread().doomed;
   if (depth < kMaxTeardownDepth && FindSurvivors(object, survivors)) {
     Py_DECREF(object);
     survivors.ForEach([&](PyObject* survivor) { TearDown(survivor, depth + 1); });
     return;
   }
-  if (doomed == nullptr) doomed = new std::vector<PyObject*>();
-  static_cast<std::vector<PyObject*>*>(doomed)->push_back(object);
+  Doom(object);
 }
 
 }  // namespace

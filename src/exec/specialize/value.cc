@@ -1,10 +1,22 @@
 #include "exec/specialize/value.h"
+#include "interp/frontend.h"
 #include "ir/analysis/range_facts.h"
 
 #include <algorithm>
 
 namespace seamjit::exec::specialize {
 namespace {
+
+// Values are walked as trees, so `t = (t, t)` doubles the work.
+constexpr int kMaxValueDepth = 64;
+constexpr int kMaxNestedValues = 16384;
+
+bool FitsWithin(const Value& value, int depth, int& count) {
+  if (depth < 0 || --count < 0) return false;
+  return value.Is(Form::kPending) || std::ranges::all_of(value.items, [&](const Ref& item) {
+           return !item || FitsWithin(*item, depth - 1, count);
+         });
+}
 
 bool IsProduct(const Builder& builder, Id product, Id a, Id b) {
   const auto left = builder.KnownInt(a);
@@ -45,6 +57,12 @@ void ApplyArrayType(Builder& builder, Value& array) {
 }
 
 }  // namespace
+
+Ref Make(Value value) {
+  if (int count = kMaxNestedValues; !FitsWithin(value, kMaxValueDepth, count))
+    throw interp::Unsupported("its values are nested too deeply");
+  return std::make_shared<const Value>(std::move(value));
+}
 
 Ref MakeObject(Id object, PyObject* exact_type) {
   return Make({{.constant = exact_type}, {object}});

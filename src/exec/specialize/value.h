@@ -59,7 +59,8 @@ inline bool IsAbsentOrNone(const Ref& argument) {
   return !argument || argument->IsScalar(Only(kNoneKind));
 }
 
-inline Ref Make(Value value) { return std::make_shared<const Value>(std::move(value)); }
+// Throws Unsupported for a value that is nested too deeply.
+Ref Make(Value value);
 Ref MakeObject(Id object, PyObject* exact_type = nullptr);
 Ref MakeGroup(Form form, Refs items, PyObject* name = nullptr);  // A tuple, slice or method.
 // A scalar of one kind. An integer may be given as a bool.

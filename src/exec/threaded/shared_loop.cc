@@ -6,6 +6,7 @@
 
 #include "exec/codegen/llvm_text.h"
 #include "exec/faults.h"
+#include "exec/program.h"
 #include "exec/regions/activation.h"
 #include "exec/report/profile.h"
 #include "exec/runtime/native_runtime.h"
@@ -62,7 +63,8 @@ bool SharedLoop::Compile(Activation& activation) {
   activation.HoldGil();
   activation.WatchHeldArrays();
   // After a fault the loop stays on one thread.
-  Attempt([&] {
+  Program& program = activation.spec.sites.front().unit->program;
+  program.NoteFault(AttemptToCompile([&] {
     const Stopwatch watch(CompilerAccount);
     ir::Graph worker = loop_->worker;
     ir::RunPassesAfter("thread-loops", worker, {.verify = settings.testing});
@@ -70,7 +72,7 @@ bool SharedLoop::Compile(Activation& activation) {
     code_.emplace(module.text, activation.spec.symbols, activation.spec.uses_cache);
     word_count_ = module.word_count;
     is_compiled_ = true;
-  });
+  }));
   activation.CheckInputs(true);
   activation.CheckHeldArrays();
   return !activation.stale;

@@ -9,7 +9,7 @@
 namespace seamjit::interp {
 namespace {
 
-constexpr int kMaxNesting = 200;
+constexpr int kMaxNesting = 500;
 
 class NameFinder {
  public:

@@ -191,6 +191,8 @@ TrustedSource FindTrustedSource(py::handle code, py::handle globals) {
       return {Locate(tree, code).definition, "", lines};
     }
   }
+  const py::module_ sources = py::module_::import("seamjit._sources");
+  sources.attr("load_from_archive")(filename, globals);
   const py::module_ linecache = py::module_::import("linecache");
   const py::list cached = linecache.attr("getlines")(filename, globals);
   if (auto source = Trust(cached, code, globals)) return *std::move(source);
@@ -201,7 +203,7 @@ TrustedSource FindTrustedSource(py::handle code, py::handle globals) {
   if (!current.is(cached)) {
     if (auto source = Trust(current, code, globals)) return *std::move(source);
   }
-  for (const py::handle lines : py::module_::import("seamjit._sources").attr("candidates")(code)) {
+  for (const py::handle lines : sources.attr("candidates")(code)) {
     if (auto source = Trust(py::reinterpret_borrow<py::list>(lines), code, globals)) {
       return *std::move(source);
     }

@@ -48,6 +48,9 @@ inline void SetCurrentFrame(PyThreadState& thread, InterpreterFrame* frame) {
 #endif
 }
 
+// What a call of a C function takes from the recursion limit.
+constexpr int kFramesPerCCall = PY_VERSION_HEX >= 0x030C0000 ? 0 : 1;
+
 // How many more frames fit under the recursion limit.
 inline int& FramesLeft(PyThreadState& thread) {
 #if PY_VERSION_HEX >= 0x030C0000

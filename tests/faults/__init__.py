@@ -1,0 +1,1 @@
+"""Runs programs while memory gives out. Run `python -m tests.faults --help`."""
