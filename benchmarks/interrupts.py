@@ -100,6 +100,13 @@ def fused_kernels(n: int, a: Any) -> Any:
     return a
 
 
+def small_kernels(n: int, a: Any) -> Any:
+    for _ in range(n):
+        for _ in range(len(a) * 100_000):
+            a = a * 0.5 + a.max() * 0.1
+    return a
+
+
 def products(n: int, a: Any) -> Any:
     total = 0.0
     for _ in range(n):
@@ -175,6 +182,7 @@ LOOPS: dict[Callable[..., object], Callable[[], tuple[object, ...]]] = {
     inlined_helpers: tuple,
     recursion: tuple,
     fused_kernels: lambda: (np.ones(20_000),),
+    small_kernels: lambda: (np.ones(20),),
     products: lambda: (np.ones((100, 100)),),
     array_sorts: lambda: (np.random.default_rng(0).random(20_000),),
     list_scans: lambda: (list(range(20_000)),),

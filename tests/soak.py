@@ -226,7 +226,9 @@ def resident_bytes():
     # What malloc keeps for reuse, in an arena for each thread, is no leak.
     ctypes.CDLL(None).malloc_trim(0)
     with open("/proc/self/statm") as numbers:
-        return int(numbers.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        _, resident, from_files, *_ = map(int, numbers.read().split())
+    # Nor are the pages of LLVM's own code, which are read in as they are first used.
+    return (resident - from_files) * os.sysconf("SC_PAGE_SIZE")
 
 
 def main():

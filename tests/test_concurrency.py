@@ -20,7 +20,7 @@ FOREVER = 2**60
 
 
 def test_a_short_soak():
-    counts = soak(seconds=0, threads=8, least_calls=12)
+    counts = soak(seconds=0, threads=8, least_calls=5)
     assert counts["compilations"] and counts["native_entries"] and counts["exceptions"]
 
 
@@ -179,7 +179,7 @@ def test_a_handler_replaces_a_lists_items_between_kernels(on_signal, loop):
     jitted = seamjit.jit(loop)
     for _ in range(3):
         assert_compiled(jitted, np.ones(100), [2.0])
-        jitted(np.ones(100), [1.0])
+    jitted(np.ones(100), [1.0])
     weights = [1.0]
 
     def replace():

@@ -19,14 +19,15 @@ PyObject* GiveFloatErrors(PyObject* /*self*/, PyObject* arguments) {
 }
 
 // Has NumPy warn as it would have, from the user's line. No filter turns the warning into an error.
-void Warn(const Site& site, const fusion::Node& node, int errors) {
+void Warn(Activation& activation, const Site& site, const fusion::Node& node, int errors) {
   static PyMethodDef definition = {"give_errors", GiveFloatErrors, METH_VARARGS, nullptr};
   const py::object give = Steal(PyCFunction_New(&definition, nullptr));
   PyObject* frame = give ? site.unit->runtime.FrameAt(site.step().op) : nullptr;
   if (frame == nullptr ||
       !Steal(PyObject_CallFunction(frame, "Osi", give.ptr(), node.operation.c_str(), errors))) {
-    // Such as what a signal handler raised.
+    // Such as what a signal handler raised. The next kernel then serves interrupts.
     interp::RaiseLater(interp::TakeException());
+    activation.array_work += kArrayWorkPerSafepoint;
   }
 }
 
@@ -52,7 +53,7 @@ bool LaunchAndReport(Activation* activation, fusion::FusedLoop& loop, Word* word
     if (outcome.errors[i] == 0) continue;
     const Site& site = spec.sites[i < loop.nodes.size() ? loop.nodes[i].site : loop.site];
     if (outcome.done) {
-      Warn(site, loop.nodes[i], outcome.errors[i]);
+      Warn(*activation, site, loop.nodes[i], outcome.errors[i]);
     } else {
       site.feedback().Blame(ir::Reason::kDomain);
     }

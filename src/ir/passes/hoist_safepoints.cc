@@ -16,7 +16,8 @@ constexpr int64_t kMaxPrepaidCost = int64_t{1} << 26;
 // The most that a loop may add to its parent's safepoint.
 constexpr int64_t kMaxAbsorbedCost = 4096;
 constexpr int64_t kMaxAbsorbedTimedPasses = 16;
-// In fuel, the time of a call of libm, and of a load that waits for the previous pass's.
+// In fuel, the time of a call of libm, of starting a kernel, and of a load that waits for the last.
+constexpr int64_t kLaunchDelay = 128;
 constexpr int64_t kLibraryCallDelay = 32;
 constexpr int64_t kChainedLoadDelay = 128;
 
@@ -83,6 +84,7 @@ class SafepointHoister {
       for (const ValueId id : graph_.blocks[block].ops) {
         const Op& op = graph_.ops[id];
         if (op.code == Opcode::kCallMath) delay += kLibraryCallDelay;
+        if (op.code == Opcode::kFused || op.code == Opcode::kArrayKernel) delay += kLaunchDelay;
         is_chained |= op.code == Opcode::kArrayLoad && IsCarried(op.operands[0], loop, counted);
       }
     }
