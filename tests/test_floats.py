@@ -7,7 +7,7 @@ import pytest
 
 from seamjit import jit
 from seamjit.testing._compare import difference
-from tests.support.checks import assert_agrees, assert_compiled, assert_native
+from tests.support.checks import assert_agrees, assert_compiled, assert_native, warmup
 from tests.support.sources import jit_body
 
 
@@ -145,3 +145,12 @@ def test_a_tie_between_zeros_keeps_its_sign_across_widths(choice, result):
     for left, right in ((np.float32, np.float32), (np.float32, float), (float, np.float32)):
         for a, b in ((-0.0, 0.0), (0.0, -0.0)):
             assert_native(f, left(a), right(b))
+
+
+def test_a_long_sum_that_meets_a_nan_is_not_run_over_and_over():
+    f = jit_body("a", "s = 0.0\nfor x in a:\n    s += x\nreturn s")
+    a = np.ones(100_000)
+    a[-1] = np.nan
+    with warmup(100_000):
+        assert np.isnan(f(a))
+    assert 0 < f.stats().exits < 10

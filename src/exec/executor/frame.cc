@@ -244,6 +244,8 @@ Frame::Flow Frame::SwitchToVersion(EntryPoint& entry) {
     if (outcome == Region::Outcome::kMismatch) continue;
     CountEntry(unit_, entry, thread_.native_work - work_before);
     if (outcome == Region::Outcome::kReturned) return Flow::kReturned;
+    // A sum is tested after its loop, so the whole run may be lost, and again from the next pass.
+    if (departure.reason == ir::Reason::kNotFinite) entry.heat += thread_.native_work - work_before;
     const bool planned = departure.reason == ir::Reason::kLoopDone;
     CountExit(unit_, pinned->spec(), departure, since_exit_);
     const Flow flow = Restore(departure);
