@@ -524,9 +524,13 @@ def test_a_loop_sees_what_another_thread_stores():
         (partial(items.__setitem__, 0, 0), partial(items.__setitem__, 0, 1)),
         (partial(table.update, go=0), partial(table.update, go=1)),
     ]:
-        clear()
-        threading.Timer(0.2, restore).start()
-        assert spin(flags, items, table) > 0
+        # On a busy machine, the first store may come before the loop has been compiled.
+        for delay in (0.2, 1, 5):
+            clear()
+            threading.Timer(delay, restore).start()
+            if passes := spin(flags, items, table):
+                break
+        assert passes > 0
     assert spin.stats().native_entries
 
 

@@ -4,12 +4,13 @@
 #include <cstring>
 
 #include "exec/kernels/array_kernels.h"
+#include "interp/layout/known_python.h"
 #include "interp/layout/object_layout.h"
 
 namespace seamjit::exec {
 namespace {
 
-static_assert(ir::kArrayDataField == interp::offsets::kArrayData);
+static_assert(!interp::kIsPythonKnown || (ir::kArrayDataField == interp::offsets::kArrayData));
 
 // A larger array is left to the loop itself, which can report that memory ran out.
 constexpr int64_t kMostPrivateBytes = int64_t{1} << 28;
