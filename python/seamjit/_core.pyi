@@ -13,6 +13,7 @@ class Callable:
         strict: bool,
         fastmath: bool = ...,
         cache: bool = ...,
+        mirrors: bool = ...,
         /,
     ) -> Self: ...
     def __getattr__(self, name: str) -> Any: ...

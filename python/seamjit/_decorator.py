@@ -8,7 +8,6 @@ from types import FunctionType, MethodType
 from typing import Any, overload
 
 from seamjit import _numba
-from seamjit._environment import ENABLED
 from seamjit._function import JitCallable, JitFunction, P, R
 from seamjit._pandas_engine import PandasEngine
 
@@ -49,20 +48,13 @@ def jit(function: Any = _NO_FUNCTION, /, **options: Any) -> Any:
         return MethodType(jit(function.__func__, **options), function.__self__)
     if not callable(function):
         raise TypeError(f"jit() needs a callable, not {type(function).__name__}: {function!r}")
-    if type(function) is FunctionType and not os.path.isabs(function.__code__.co_filename):
-        # The working directory may have changed by the first call.
-        linecache.getlines(function.__code__.co_filename)
-    wrapper = JitFunction if type(function) is FunctionType else JitCallable
-    jitted: JitFunction[..., Any] = wrapper(
-        function,
-        ENABLED,
-        options.get("strict", False),
-        options.get("fastmath", False),
-        options.get("cache", True),
-    )
-    vars(jitted)["__seamjit_options__"] = options
+    if type(function) is FunctionType:
+        if not os.path.isabs(function.__code__.co_filename):
+            # The working directory may have changed by the first call.
+            linecache.getlines(function.__code__.co_filename)
+        return JitFunction(function, options)
     # Other attributes are read from the original as they are needed.
-    return functools.update_wrapper(jitted, function, updated=())
+    return functools.update_wrapper(JitCallable(function, options), function, updated=())
 
 
 jit.__dict__["__pandas_udf__"] = PandasEngine

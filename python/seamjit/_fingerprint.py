@@ -4,7 +4,6 @@ import dis
 import hashlib
 import marshal
 import sys
-from collections.abc import Iterator
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -53,18 +52,10 @@ def _describe(value: Any, path: list[object]) -> object:
     if callable(value) and is_found_by_name(value) and value.__module__ != "__main__":
         return "imported", value.__module__, value.__qualname__
     if kind is JitFunction:
-        return "jitted", _describe(tuple(_own_attributes(value)), path)
+        return "jitted", value.__seamjit_options__, _describe(value.__wrapped__, path)
     if kind is FunctionType:
         return "function", marshal.dumps(value.__code__), _describe(_bindings(value), path)
     raise _MayChange
-
-
-def _own_attributes(function: JitFunction[..., Any]) -> Iterator[tuple[str, object]]:
-    for name, value in vars(function).items():
-        if name == "__seamjit_options__":
-            yield name, tuple(value.items())
-        elif not name.startswith("__annotat"):
-            yield name, value
 
 
 def _bindings(function: FunctionType) -> tuple[object, ...]:
@@ -75,7 +66,8 @@ def _bindings(function: FunctionType) -> tuple[object, ...]:
         raise _MayChange
     tables = {name: namespace[name] for name in names}, function.__kwdefaults__, vars(function)
     items = [tuple(table.items()) if table else () for table in tables]
-    return function.__qualname__, function.__defaults__, function.__closure__, *items
+    labels = function.__module__, function.__name__, function.__qualname__, function.__doc__
+    return labels, function.__defaults__, function.__closure__, *items
 
 
 def _rebound(function: FunctionType) -> set[str]:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from types import FunctionType
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -15,6 +16,7 @@ from typing import (
 )
 
 from seamjit import _core
+from seamjit._environment import ENABLED
 
 if TYPE_CHECKING:
     from seamjit._report import Report
@@ -22,6 +24,18 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 Q = ParamSpec("Q")
 R = TypeVar("R")
+
+# What a class statement does to a function of one of these names.
+_IMPLICIT: dict[str, Callable[[Any], object]] = {
+    "__new__": staticmethod,
+    "__init_subclass__": classmethod,
+    "__class_getitem__": classmethod,
+}
+
+
+def is_cloudpickle(namespace: dict[str, Any]) -> bool:
+    # Some libraries carry cloudpickle under a name of their own.
+    return "cloudpickle" in str(namespace.get("__name__"))
 
 
 class Stats(NamedTuple):
@@ -39,6 +53,14 @@ class JitFunction(_core.Callable, Generic[P, R]):
 
     __slots__ = ()
     __wrapped__: Callable[P, R]
+    __seamjit_options__: dict[str, bool]
+
+    def __new__(cls, function: Callable[P, R], options: dict[str, bool]) -> Self:
+        strict, fastmath = options.get("strict", False), options.get("fastmath", False)
+        cache = options.get("cache", True)
+        self = super().__new__(cls, function, ENABLED, strict, fastmath, cache, True)
+        self.__seamjit_options__ = options
+        return self
 
     if TYPE_CHECKING:
 
@@ -68,6 +90,20 @@ class JitFunction(_core.Callable, Generic[P, R]):
         if stage not in stages:
             raise ValueError(f"unknown stage {stage!r}: choose from {', '.join(stages)}")
         return _core.print_stage(self, stage)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type[Any]:
+        """It passes for a function, except to cloudpickle, which would send it as a plain one."""
+        caller = sys._getframe().f_back
+        is_pickled = caller is not None and is_cloudpickle(caller.f_globals)
+        return type(self) if is_pickled or type(self) is JitCallable else FunctionType
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        if name in _IMPLICIT and type(self.__wrapped__) is FunctionType:
+            setattr(owner, name, _IMPLICIT[name](self))
+
+    def __dir__(self) -> list[str]:
+        return [*{*dir(self.__wrapped__), "__wrapped__", "explain", "graph", "stats"}]
 
     def __repr__(self) -> str:
         return f"<jitted {self.__wrapped__!r}>"

@@ -8,7 +8,7 @@ from typing import Any
 from seamjit import _sources
 from seamjit._decorator import jit
 from seamjit._fingerprint import fingerprint, is_found_by_name
-from seamjit._function import JitFunction
+from seamjit._function import JitCallable, JitFunction, is_cloudpickle
 from seamjit._reach import Reach
 
 _MAX_REUSED = 256
@@ -16,29 +16,23 @@ _MAX_REUSED = 256
 _reused: dict[bytes, JitFunction[..., Any]] = {}
 
 
-def _is_cloudpickle(pickler: dict[str, Any]) -> bool:
-    # Some libraries carry cloudpickle under a name of their own.
-    return "cloudpickle" in pickler.get("__name__", "")
-
-
 def goes_by_name(function: Any, pickler: dict[str, Any]) -> bool:
     """`pickler` is the globals of the code that asked, since pickle's protocol does not say."""
     sent_by_value = ["__main__", *pickler.get("_PICKLE_BY_VALUE_MODULES", ())]
     is_listed = any(f"{function.__module__}.".startswith(f"{name}.") for name in sent_by_value)
-    return is_found_by_name(function) and not (is_listed and _is_cloudpickle(pickler))
+    return is_found_by_name(function) and not (is_listed and is_cloudpickle(pickler))
 
 
 def reduce(function: JitFunction[..., Any], pickler: dict[str, Any]) -> str | tuple[Any, ...]:
     if goes_by_name(function, pickler):
         return str(function.__qualname__)
     excerpts, key = [], None
-    if _is_cloudpickle(pickler):
+    if is_cloudpickle(pickler):
         helpers = Reach(function).functions()
         excerpts = sorted({found for helper in helpers if (found := _sources.excerpt(helper))})
         key = None if pickler.get("_PICKLE_BY_VALUE_MODULES") else fingerprint(function)
     arguments = (function.__wrapped__, function.__seamjit_options__, excerpts, key)
-    # A recursive function is rebuilt before its original is complete, so its name comes as state.
-    return rebuild, arguments, vars(function) if key is None else _own_state(function)
+    return rebuild, arguments, vars(function) if type(function) is JitCallable else None
 
 
 def dask_token(function: JitFunction[..., Any]) -> object:
@@ -47,11 +41,6 @@ def dask_token(function: JitFunction[..., Any]) -> object:
         return function.__module__, function.__qualname__
     normalize = sys.modules["dask.base"].normalize_token
     return normalize((function.__wrapped__, function.__seamjit_options__))
-
-
-def _own_state(function: JitFunction[..., Any]) -> dict[str, Any]:
-    """A reused function keeps the original that it has."""
-    return {name: value for name, value in vars(function).items() if name != "__wrapped__"}
 
 
 def rebuild(

@@ -15,6 +15,8 @@ from types import (
 )
 from typing import Any
 
+from seamjit._function import JitFunction
+
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range})
 
 
@@ -72,6 +74,8 @@ class Reach:
         kind = type(value)
         if kind is FunctionType:
             yield from self._parts_of_function(value)
+        elif issubclass(kind, JitFunction):
+            yield value.__wrapped__
         elif kind is CellType:
             if value != CellType():
                 yield value.cell_contents

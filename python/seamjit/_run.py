@@ -4,22 +4,28 @@ import ast
 import builtins
 import os
 import sys
+from collections.abc import Callable, Sequence
 from importlib import machinery
 from types import CodeType, ModuleType, TracebackType
 
-from seamjit._numeric import numeric_functions
+from seamjit._numeric import Definition, numeric_functions
 
 # It needs no name in the script's globals, and loads NumPy no sooner than the first definition.
 _DECORATOR = "__import__('seamjit._script_function', None, None, ['wrap']).wrap"
 
 
-def _compile_with_jit(source: bytes, path: str) -> CodeType | None:
+def compile_with_jit(
+    source: bytes,
+    path: str,
+    choose: Callable[[ast.Module], Sequence[Definition]] = numeric_functions,
+    decorator_text: str = _DECORATOR,
+) -> CodeType | None:
     """None if there is nothing to jit, or if Python has an error to report."""
     try:
         tree = ast.parse(source, path)
-        chosen = numeric_functions(tree)
+        chosen = choose(tree)
         for definition in chosen:
-            decorator = ast.parse(_DECORATOR, mode="eval").body
+            decorator = ast.parse(decorator_text, mode="eval").body
             for node in ast.walk(decorator):
                 ast.copy_location(node, definition)
             definition.decorator_list.append(decorator)
@@ -28,7 +34,7 @@ def _compile_with_jit(source: bytes, path: str) -> CodeType | None:
         return None
 
 
-class _JittingLoader(machinery.SourceFileLoader):
+class JittingLoader(machinery.SourceFileLoader):
     """Neither reads nor writes `__pycache__`, which plain Python shares."""
 
     code: CodeType
@@ -38,9 +44,9 @@ class _JittingLoader(machinery.SourceFileLoader):
 
 
 def _loader_for(name: str, path: str) -> machinery.SourceFileLoader:
-    loader = _JittingLoader(name, path)
+    loader = JittingLoader(name, path)
     try:
-        code = _compile_with_jit(loader.get_data(path), path)
+        code = compile_with_jit(loader.get_data(path), path)
     except OSError:
         code = None
     if code is None:
@@ -100,7 +106,7 @@ def run_script(source: bytes, arguments: list[str]) -> None:
         module.__annotations__ = {}
     sys.modules["__main__"] = module
     try:
-        code = _compile_with_jit(source, path) or compile(source, path, "exec", dont_inherit=True)
+        code = compile_with_jit(source, path) or compile(source, path, "exec", dont_inherit=True)
         exec(code, vars(module))
     except SystemExit:
         raise

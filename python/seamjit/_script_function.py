@@ -1,6 +1,5 @@
 """What `seamjit run` puts in the place of a script's numeric functions."""
 
-import functools
 from collections import Counter
 from collections.abc import Callable
 from types import CodeType, FunctionType
@@ -17,7 +16,7 @@ observers: list[Callable[[JitFunction[..., Any]], None]] = []
 
 
 class ScriptFunction(JitFunction[..., Any]):
-    """Passes for a plain function, since the script did not ask for anything else."""
+    """Prints and pickles as a plain function, since the script did not ask for anything else."""
 
     __slots__ = ()
 
@@ -36,9 +35,7 @@ def wrap(function: FunctionType) -> Callable[..., Any]:
     _wrappers[function.__code__] += 1
     if not ENABLED or _wrappers[function.__code__] > _MOST_WRAPPERS:
         return function
-    jitted = ScriptFunction(function, ENABLED, False, False, True)  # The options of a bare @jit.
-    vars(jitted)["__seamjit_options__"] = {}
-    functools.update_wrapper(jitted, function, updated=())
+    jitted = ScriptFunction(function, {})
     for observe in observers:
         observe(jitted)
     return jitted

@@ -2,6 +2,8 @@
 
 #include <structmember.h>
 
+#include <algorithm>
+#include <initializer_list>
 #include <utility>
 
 #include "exec/diversion.h"
@@ -60,8 +62,7 @@ PyObject* New(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
   int enabled = 1;
   int strict = 0;
   int fastmath = 0;
-  int cache = 0;
-  if (PyArg_ParseTuple(arguments, "Opp|pp", &original, &enabled, &strict, &fastmath, &cache) == 0)
+  int cache = 0; int mirrors = 0; if (PyArg_ParseTuple(arguments, "Opp|ppp", &original, &enabled, &strict, &fastmath, &cache, &mirrors) == 0)
     return nullptr;
   // Before 3.12 a class written in Python does not inherit the flag.
   type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
@@ -74,6 +75,7 @@ PyObject* New(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
   JitFunction& self = *AsJitFunction(object);
   self.vectorcall = enabled != 0 && (interp::kIsPythonKnown || strict != 0) ? Call : Forward;
   self.original = Py_NewRef(original);
+  self.mirrors = mirrors != 0 && PyFunction_Check(original);
   self.program = new (std::nothrow) Program();
   if (self.program == nullptr) {
     Py_DECREF(object);
@@ -120,10 +122,24 @@ PyObject* Bind(PyObject* object, PyObject* instance, PyObject* /*owner*/) {
   return PyMethod_New(object, instance);
 }
 
+bool IsNamed(PyObject* name, std::initializer_list<const char*> names) {
+  return PyUnicode_Check(name) && std::ranges::any_of(names, [&](const char* each) {
+    return PyUnicode_CompareWithASCIIString(name, each) == 0;
+  });
+}
+
+// Whether a function's attribute wins over one of the wrapper's class.
+bool HidesMember(PyObject* function, PyObject* name) {
+  PyObject* attributes = reinterpret_cast<PyFunctionObject*>(function)->func_dict;
+  return IsNamed(name, {"__doc__", "__module__", "__annotations__", "__annotate__", "__dict__"}) ||
+         (attributes != nullptr && PyDict_GetItem(attributes, name) != nullptr);
+}
+
 // What the wrapper lacks, such as __code__, is the original's.
 PyObject* GetAttribute(PyObject* object, PyObject* name) {
   const JitFunction& self = *AsJitFunction(object);
-  if (self.vectorcall != CallStandIn) {
+  if (self.mirrors && IsNamed(name, {"__wrapped__"})) return Py_NewRef(self.original);
+  if (self.vectorcall != CallStandIn && !(self.mirrors && HidesMember(self.original, name))) {
     PyObject* own = PyObject_GenericGetAttr(object, name);
     if (own != nullptr || PyErr_ExceptionMatches(PyExc_AttributeError) == 0) return own;
     PyErr_Clear();
@@ -132,12 +148,9 @@ PyObject* GetAttribute(PyObject* object, PyObject* name) {
 }
 
 int SetAttribute(PyObject* object, PyObject* name, PyObject* value) {
-  for (const char* shared : {"__code__", "__defaults__", "__kwdefaults__"}) {
-    if (PyUnicode_CompareWithASCIIString(name, shared) == 0) {
-      return PyObject_SetAttr(AsJitFunction(object)->original, name, value);
-    }
-  }
-  return PyObject_GenericSetAttr(object, name, value);
+  const JitFunction& self = *AsJitFunction(object);
+  const bool is_shared = self.mirrors ? !IsNamed(name, {"__seamjit_options__"}) : IsNamed(name, {"__code__", "__defaults__", "__kwdefaults__"});
+  return is_shared ? PyObject_SetAttr(self.original, name, value) : PyObject_GenericSetAttr(object, name, value);
 }
 
 template <typename Function>

@@ -48,6 +48,12 @@ def run_module(name, work=None):
             return Outcome(new_failures={name: "the process crashed"})
 
 
+def without_graph(functions):
+    """The reason, by key, for each of a dict of jitted functions that runs as the original."""
+    graphs = {key: function.graph() for key, function in functions.items()}
+    return {key: text.strip() for key, text in graphs.items() if text.startswith(NO_GRAPH)}
+
+
 def _compare(name, work):
     module = importlib.import_module(f"test.{name}")
     already_failing = _failures(module)
@@ -55,10 +61,9 @@ def _compare(name, work):
     with contextlib.nullcontext() if work is None else warmup(work):
         failing = _failures(module)
     called = {key: function for key, function in jitted.items() if function.stats().calls}
-    graphs = {key: function.graph() for key, function in called.items()}
     return Outcome(
         len(called),
-        {key: text.strip() for key, text in graphs.items() if text.startswith(NO_GRAPH)},
+        without_graph(called),
         {key: text for key, text in failing.items() if key not in already_failing},
     )
 

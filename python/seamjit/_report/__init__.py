@@ -36,7 +36,7 @@ def report_of(jitted_functions: Iterable[_core.Callable]) -> Report:
 
 def explain(function: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Report:
     # A fresh twin keeps this call's counts apart, and leaves the function's own tiering alone.
-    options = {**vars(function).get("__seamjit_options__", {}), "strict": False}
+    options = {**getattr(function, "__seamjit_options__", {}), "strict": False}
     twin = jit(function.__wrapped__, **options)
     title = describe_call(function.__wrapped__, args, kwargs)
     _core.make_eager(twin)

@@ -1,0 +1,1 @@
+"""Other people's packages under their own tests, with every function jitted."""

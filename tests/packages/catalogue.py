@@ -1,0 +1,23 @@
+"""The packages, their tests, and which of those may give another result when jitted."""
+
+import dataclasses
+
+
+@dataclasses.dataclass(frozen=True)
+class Package:
+    modules: str  # The top-level modules whose functions are jitted.
+    tests: str  # Arguments for `pytest --pyargs`.
+    uses_numba: bool = False  # Then only what Numba would compile is jitted.
+
+
+PACKAGES = {
+    "statistics": Package(
+        "statistics fractions",
+        "test.test_statistics test.test_fractions statistics fractions --doctest-modules",
+    ),
+    "networkx": Package("networkx", "networkx.algorithms --doctest-modules"),
+    "mpmath": Package("mpmath", "mpmath.tests"),
+    "quantecon": Package("quantecon", "quantecon", uses_numba=True),
+}
+
+ALLOWED_DIFFERENCES = {}
