@@ -62,7 +62,10 @@ PyObject* New(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
   int enabled = 1;
   int strict = 0;
   int fastmath = 0;
-  int cache = 0; int mirrors = 0; if (PyArg_ParseTuple(arguments, "Opp|ppp", &original, &enabled, &strict, &fastmath, &cache, &mirrors) == 0)
+  int cache = 0;
+  int mirrors = 0;
+  if (PyArg_ParseTuple(arguments, "Opp|ppp", &original, &enabled, &strict, &fastmath, &cache,
+                       &mirrors) == 0)
     return nullptr;
   // Before 3.12 a class written in Python does not inherit the flag.
   type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
@@ -124,8 +127,8 @@ PyObject* Bind(PyObject* object, PyObject* instance, PyObject* /*owner*/) {
 
 bool IsNamed(PyObject* name, std::initializer_list<const char*> names) {
   return PyUnicode_Check(name) && std::ranges::any_of(names, [&](const char* each) {
-    return PyUnicode_CompareWithASCIIString(name, each) == 0;
-  });
+           return PyUnicode_CompareWithASCIIString(name, each) == 0;
+         });
 }
 
 // Whether a function's attribute wins over one of the wrapper's class.
@@ -149,8 +152,11 @@ PyObject* GetAttribute(PyObject* object, PyObject* name) {
 
 int SetAttribute(PyObject* object, PyObject* name, PyObject* value) {
   const JitFunction& self = *AsJitFunction(object);
-  const bool is_shared = self.mirrors ? !IsNamed(name, {"__seamjit_options__"}) : IsNamed(name, {"__code__", "__defaults__", "__kwdefaults__"});
-  return is_shared ? PyObject_SetAttr(self.original, name, value) : PyObject_GenericSetAttr(object, name, value);
+  const bool is_shared = self.mirrors
+                             ? !IsNamed(name, {"__seamjit_options__"})
+                             : IsNamed(name, {"__code__", "__defaults__", "__kwdefaults__"});
+  return is_shared ? PyObject_SetAttr(self.original, name, value)
+                   : PyObject_GenericSetAttr(object, name, value);
 }
 
 template <typename Function>

@@ -12,7 +12,7 @@ struct JitFunction {
   PyObject* weak_references;
   Program* program;  // Owned. Null in a stand-in, which only lives for one call.
   Unit* unit;        // The one for the original's code, when that was last seen.
-  bool mirrors;  // It has no attributes of its own, but reads and writes the original's.
+  bool mirrors;      // It has no attributes of its own, but reads and writes the original's.
 };
 
 // A class with calls, binding and attribute forwarding, for the Python package to derive from.

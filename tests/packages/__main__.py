@@ -6,6 +6,7 @@ import hashlib
 import importlib.metadata
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -37,7 +38,9 @@ def run_tests(name, mode, tests, warmup, records):
 
 def read(records):
     """Each test's last record, and the counts, which are None if the run did not finish."""
-    lines = [json.loads(line) for line in records.read_text().splitlines()] if records.exists() else []
+    lines = (
+        [json.loads(line) for line in records.read_text().splitlines()] if records.exists() else []
+    )
     counts = lines.pop() if lines and "called" in lines[-1] else None
     return {line["test"]: line for line in lines}, counts
 
@@ -99,7 +102,7 @@ def main():
         parser.error(f"no such package: {', '.join(sorted(unknown))}")
     args.records.mkdir(parents=True, exist_ok=True)
     agreed = [
-        compare(name, args.tests.split(), args.warmup, args.records.resolve())
+        compare(name, shlex.split(args.tests), args.warmup, args.records.resolve())
         for name in args.names or PACKAGES
     ]
     return not all(agreed)

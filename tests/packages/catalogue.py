@@ -13,7 +13,9 @@ class Package:
 PACKAGES = {
     "statistics": Package(
         "statistics fractions",
-        "test.test_statistics test.test_fractions statistics fractions --doctest-modules",
+        # The two options leave out mixins, and the one test that CPython marks as slow.
+        "test.test_statistics test.test_fractions statistics fractions --doctest-modules "
+        "-o python_classes= -k 'not test_float_sqrt_of_frac'",
     ),
     "networkx": Package("networkx", "networkx.algorithms --doctest-modules"),
     "mpmath": Package("mpmath", "mpmath.tests"),

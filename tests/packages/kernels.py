@@ -69,7 +69,9 @@ def main():
             result = kernel()
             times.append(time.process_time() - start)
         checksum = np.sum(np.square(result, dtype=float))
-        print(f"{name}: first {times[0]:.2f} s, best {min(times) * 1e3:.2f} ms, gives {checksum:.12g}")
+        print(
+            f"{name}: first {times[0]:.2f} s, best {min(times) * 1e3:.2f} ms, gives {checksum:.12g}"
+        )
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shlex
 import sys
 import time
 
@@ -63,7 +64,7 @@ def main(name, mode, output, *arguments):
     with open(output, "w") as file:
         recorder = Recorder(file)
         options = ["-q", "--tb=short", "--continue-on-collection-errors", "-m", "not slow"]
-        pytest.main([*options, "--pyargs", *(arguments or package.tests.split())], [recorder])
+        pytest.main([*options, "--pyargs", *(arguments or shlex.split(package.tests))], [recorder])
         called = {i: each for i, each in enumerate(importing.jitted) if each.stats().calls}
         native = sum(each.stats().native_entries > 0 for each in called.values())
         reasons = list(without_graph(called).values())

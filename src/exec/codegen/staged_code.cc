@@ -21,22 +21,23 @@ constexpr int kOptimisedDraftOvertime = 32;
 }  // namespace
 
 StagedCode::StagedCode(const std::string& llvm_text, std::span<const Symbol> symbols,
-                       bool uses_cache, bool starts_in_loop)
+                       bool uses_cache, Start start)
     : symbols_(symbols), uses_cache_(uses_cache) {
-  const bool is_large = llvm_text.size() > kMaxBytesForOptimisedDraft;
-  if (!(is_large || starts_in_loop) || !MachineCode::MayBeOptimised(llvm_text)) {
+  const bool is_rough =
+      start == Start::kRoughDraft || llvm_text.size() > kMaxBytesForOptimisedDraft;
+  if ((!is_rough && start == Start::kFinished) || !MachineCode::MayBeOptimised(llvm_text)) {
     entry_ = finished_.emplace(llvm_text, symbols, uses_cache).entry();
     return;
   }
-  const auto passes = is_large ? MachineCode::Passes::kNone : MachineCode::Passes::kLinear;
+  const auto passes = is_rough ? MachineCode::Passes::kNone : MachineCode::Passes::kLinear;
   entry_ = draft_.emplace(llvm_text, symbols, uses_cache, passes).entry();
   text_ = llvm_text;
   const auto allowance =
-      static_cast<int64_t>((is_large ? kRoughDraftFuelPerByte : kOptimisedDraftFuelPerByte) *
+      static_cast<int64_t>((is_rough ? kRoughDraftFuelPerByte : kOptimisedDraftFuelPerByte) *
                            static_cast<double>(text_.size()) * settings.patience_with_drafts);
   fuel_left_ = allowance;
   fuel_per_run_ = std::ssize(text_) / kBytesPerOp;
-  longest_run_ = allowance * (is_large ? kRoughDraftOvertime : kOptimisedDraftOvertime);
+  longest_run_ = allowance * (is_rough ? kRoughDraftOvertime : kOptimisedDraftOvertime);
   is_draft_ = true;
 }
 

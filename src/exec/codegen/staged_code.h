@@ -15,10 +15,11 @@ namespace seamjit::exec {
 
 class StagedCode {
  public:
-  // The rest of a running loop is often all that a region is used for, so it starts as a draft. So
-  // does any large text. `symbols` must outlive this.
+  enum class Start : uint8_t { kFinished, kOptimisedDraft, kRoughDraft };
+
+  // A large text always starts as a rough draft. `symbols` must outlive this.
   StagedCode(const std::string& llvm_text, std::span<const Symbol> symbols, bool uses_cache,
-             bool starts_in_loop);
+             Start start);
 
   [[nodiscard]] NativeFunction entry() const { return entry_.load(std::memory_order_acquire); }
   [[nodiscard]] bool is_draft() const { return is_draft_.load(std::memory_order_relaxed); }

@@ -54,10 +54,10 @@ LlvmModule Optimise(const RegionSpec& spec, ir::PassContext context) {
   return EmitLlvm(graphs);
 }
 
-Region::Region(RegionSpec spec, const LlvmModule& module, bool starts_in_loop)
+Region::Region(RegionSpec spec, const LlvmModule& module, StagedCode::Start start)
     : spec_(WithSharedLoops(std::move(spec), module)),
       fingerprint_(std::hash<std::string>{}(module.text)),
-      code_(module.text, spec_.symbols, spec_.uses_cache, starts_in_loop),
+      code_(module.text, spec_.symbols, spec_.uses_cache, start),
       starts_without_gil_(module.starts_without_gil),
       // A bare run is not counted, so it would leave a draft as it is.
       only_computes_(module.only_computes && !code_.is_draft()) {

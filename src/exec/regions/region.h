@@ -17,7 +17,7 @@ LlvmModule Optimise(const RegionSpec& spec, ir::PassContext context);
 
 class Region {
  public:
-  Region(RegionSpec spec, const LlvmModule& module, bool starts_in_loop);
+  Region(RegionSpec spec, const LlvmModule& module, StagedCode::Start start);
 
   // Keeps a version alive while it runs, under the GIL. Copying its shared_ptr would cost more.
   class Pin {

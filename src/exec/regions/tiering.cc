@@ -14,6 +14,8 @@ namespace {
 constexpr size_t kMaxVersions = 12;
 constexpr int kMaxAttempts = 48;
 constexpr size_t kMaxBypasses = 8;
+// A function that took this many calls to get hot does little in each.
+constexpr int64_t kManyCalls = 40;
 // Enough for the executor to see a few passes of a loop.
 constexpr int64_t kEagerWarmup = 150;
 
@@ -48,6 +50,16 @@ void StopCompiling(Unit& unit, EntryPoint& entry) {
   unit.native_work = unit.generic_work + (unit.program.stats.compilations > 0 ? kCredit : 0);
 }
 
+StagedCode::Start HowToStart(const EntryPoint& entry, const RegionSpec& spec) {
+  // The rest of a running loop is often all that a region is used for.
+  if (entry.loop != ir::kNone) return StagedCode::Start::kOptimisedDraft;
+  // Optimising saves little of a short call that goes through CPython anyway.
+  const bool is_short = settings.warmup != 0 && entry.slow_calls >= kManyCalls;
+  const bool has_arrays = !spec.fused_loops.empty() || !spec.kernels.empty();
+  return is_short && !has_arrays && !spec.fallback_sites.empty() ? StagedCode::Start::kRoughDraft
+                                                                 : StagedCode::Start::kFinished;
+}
+
 // Whether a new version was installed.
 bool Install(Unit& unit, EntryPoint& entry, RegionSpec spec, const TakesValues& takes_values) {
   const LlvmModule module = Optimise(spec, {});
@@ -61,7 +73,8 @@ bool Install(Unit& unit, EntryPoint& entry, RegionSpec spec, const TakesValues& 
     return false;
   }
   spec.uses_cache = unit.program.uses_cache;
-  auto region = std::make_shared<Region>(std::move(spec), module, entry.loop != ir::kNone);
+  const StagedCode::Start start = HowToStart(entry, spec);
+  auto region = std::make_shared<Region>(std::move(spec), module, start);
   ++unit.program.stats.compilations;
   Region::Retire(outdated);
   std::erase(entry.versions, outdated);

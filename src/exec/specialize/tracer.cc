@@ -122,6 +122,7 @@ int Tracer::SnapshotOf(Checkpoint& checkpoint) {
 }
 
 Id Tracer::EmitChecked(Opcode code, Ids operands, Reason reason) {
+  if (!state.checkpoint) throw std::logic_error("a check has no checkpoint to exit to");
   const int snapshot = SnapshotOf(*state.checkpoint);
   const Id id = Emit(code, std::move(operands));
   graph.ops[id].exit = {snapshot, reason, site, !Failed(Reason::kPretest)};

@@ -301,6 +301,8 @@ std::optional<Ref> CallPython(Tracer& t, PythonCall call) {
     t.frame().registers.emplace_back();
   }
   if (!Call(t, *unit, *call.function, *std::move(parameters))) return nullptr;
+  // Merged returns leave none, and what a special method gives has yet to be checked.
+  if (!t.state.checkpoint && t.frame().registers.size() > count) t.TakeCheckpoint(true);
   Ref result = t.TakeResult();
   Refs& registers = t.frame().registers;
   if (registers.size() > count)
