@@ -4,6 +4,7 @@ import abc
 import doctest
 import functools
 import inspect
+import pickle
 import sys
 from unittest import mock
 
@@ -112,3 +113,10 @@ def test_methods_that_are_static_or_of_the_class_by_name():
 
 def test_it_is_still_inlined():
     assert_native(seamjit.jit(lambda x: doubled(x) + 1), 2.0)
+
+
+def test_a_callable_with_state_of_its_own_pickles():
+    jitted = seamjit.jit(functools.partial(pow, 2))
+    jitted.unit = "bytes"
+    loaded = pickle.loads(pickle.dumps(jitted))
+    assert (loaded(10), loaded.unit) == (1024, "bytes")

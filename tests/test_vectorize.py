@@ -162,3 +162,14 @@ def test_bad_arguments():
         seamjit.vectorize(["f8(f8)"])
     with pytest.raises(ValueError, match="core signature"):
         seamjit.vectorize(lambda x: x, signature="n->n")
+
+
+@pytest.mark.parametrize("shape", [(3,), (1, 3), (2, 3)])
+def test_a_row_that_is_not_repeated_can_be_changed(shape):
+    @seamjit.vectorize(signature="(n)->()")
+    def least(row):
+        row.sort()
+        return row[0]
+
+    rows = np.broadcast_to([3.0, 1.0, 2.0], shape).copy()
+    assert (least(rows) == 1).all() and (rows == [1, 2, 3]).all()

@@ -129,3 +129,7 @@ class JitCallable(JitFunction[P, R]):
     """Wraps what is not a Python function, and so need not bind to an instance."""
 
     __slots__ = ()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Otherwise pickle would find the original's method.
+        vars(self).update(state)

@@ -314,7 +314,9 @@ def _blocks(
         if isinstance(x, np.ndarray) and x.shape != (
             whole := shape + x.shape[x.ndim - len(axes) :]
         ):
-            spread[i] = np.broadcast_to(x, whole)
+            # Only rows that repeat need be read-only.
+            is_repeated = x.size != math.prod(whole)
+            spread[i] = np.broadcast_to(x, whole) if is_repeated else x.reshape(whole)
     inner = math.prod(shape[1:])
     step = shape[0] if len(shape) == 1 else max(1, _BLOCK_SIZE // inner)
     start = 0
