@@ -22,4 +22,5 @@ PACKAGES = {
     "quantecon": Package("quantecon", "quantecon", uses_numba=True),
 }
 
+# By test, as the command names it. Each reason must be a difference in docs/semantics.md.
 ALLOWED_DIFFERENCES = {}
