@@ -28,6 +28,7 @@ def test_a_dropped_function_is_freed_with_its_machine_code(kind):
         gc.unfreeze()
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="names in code are immortal, so uncounted")
 def test_calls_with_ever_new_keywords_do_not_pile_up():
     def call_with(keywords):
         calls = "".join(f"dict(**x, {keyword}=1), " for keyword in keywords)

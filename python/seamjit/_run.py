@@ -100,8 +100,9 @@ def run_script(source: bytes, arguments: list[str]) -> None:
         __loader__=machinery.SourceFileLoader("__main__", path),
         __builtins__=builtins,
         __file__=path,
-        __cached__=None,
     )
+    if sys.version_info < (3, 15):
+        vars(module)["__cached__"] = None
     if sys.version_info < (3, 14):
         module.__annotations__ = {}
     sys.modules["__main__"] = module
