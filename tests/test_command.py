@@ -67,11 +67,11 @@ import sibling
 
 class Series:
     def total(self, n):
-        return sum(i * i for i in range(n))
+        return max(i * i for i in range(n))
 
 def make(k):
     def scaled(n):
-        return sum(i * k for i in range(n))
+        return max(i * k for i in range(n))
     return scaled
 
 for f in total, Series().total, make(3), sibling.total:

@@ -79,13 +79,13 @@ def test_a_handler_runs_when_a_native_loop_uses_up_memory(run):
     assert run("""
         @seamjit.jit
         def hoard(n):
-            chain, x = None, 0.5
+            rows, x = [], 0.5
             try:
                 for i in range(n):
                     x += 1.0
-                    chain = [chain, x, x + 1, x + 2]
+                    rows.append([x, x + 1, x + 2])
             except MemoryError:
-                chain = None
+                rows = None
                 return x > 1000
             return "fits"
 
@@ -160,7 +160,7 @@ def break_llvm(monkeypatch):
 def test_after_an_llvm_error_the_original_runs(break_llvm):
     @jit
     def digits(n):
-        return sum(len(f"{i:x}") * 0.25 for i in range(n))
+        return max(len(f"{i:x}") * 0.25 for i in range(n))
 
     break_llvm()
     assert_agrees(digits, 99)
