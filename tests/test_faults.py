@@ -58,10 +58,26 @@ def test_without_llvmlite(run):
     assert status.startswith("runs as the original, because llvmlite cannot be imported")
 
 
+@pytest.mark.parametrize("denied", ["code.__new__", "compile"])
+def test_under_an_audit_hook_that_forbids_code(run, denied):
+    printed = run(f"""
+        def deny(event, arguments):
+            if event == {denied!r}:
+                raise PermissionError(event)
+
+        seamjit._core.set_testing(False)
+        halve = seamjit.jit(lambda x: print(np.sqrt(x / 2)))
+        sys.addaudithook(deny)
+        halve(8)
+    """)
+    assert printed == ["2.0"]
+
+
 def test_without_executable_memory(run):
     printed = run("""
         PR_SET_MDWE, REFUSE_EXEC_GAIN = 65, 1
-        if ctypes.CDLL(None).prctl(PR_SET_MDWE, *map(ctypes.c_ulong, [REFUSE_EXEC_GAIN, 0, 0, 0])) == 0:
+        options = map(ctypes.c_ulong, [REFUSE_EXEC_GAIN, 0, 0, 0])
+        if ctypes.CDLL(None).prctl(PR_SET_MDWE, *options) == 0:
             check()
     """)
     if not printed:

@@ -6,6 +6,7 @@
 #include <new>
 #include <utility>
 
+#include <tuple>
 #include "interp/code_objects.h"
 #include "interp/direct_ops.h"
 #include "interp/linked_frames.h"
@@ -90,6 +91,10 @@ PyExecuteRuntime::PyExecuteRuntime(const Lowered& lowered, py::handle function)
       globals_(function.attr("__globals__")),
       builtins_(function.attr("__builtins__")),
       sites_(lowered.graph.ops.size()) {
+  // An audit hook may forbid making code or functions. In the middle of a call it would be too
+  // late.
+  const int line = AsCode(code_)->co_firstlineno;
+  std::ignore = NewFunction(CodeForCaller({.line = line, .end_line = line}, code_));
   for (size_t id = 0; id < sites_.size(); ++id) {
     const ir::Op& op = lowered.graph.ops[id];
     sites_[id].operation = harmless::DecodeOperator(op);
