@@ -28,7 +28,7 @@ constexpr auto kLongFunctions =
 constexpr int64_t kOpsPerFuel = 8;
 constexpr int64_t kOpsPerLibraryCall = 64;
 
-struct Round {
+struct Lap {
   int64_t own_ops = 0;  // Those of inner loops pay at their own safepoints.
   bool may_take_long = false;
 };
@@ -51,16 +51,16 @@ bool MayTakeLong(const ir::Op& op) {
 void PaceSafepoints(ir::Graph& graph) {
   const ir::Cfg cfg(graph);
   // The graph itself comes first, since a recursive one goes round too.
-  std::vector<Round> rounds(cfg.loops.size() + 1);
+  std::vector<Lap> laps(cfg.loops.size() + 1);
   for (const ir::BlockId block : cfg.order) {
     for (const ir::ValueId id : graph.blocks[block].ops) {
       const ir::Op& op = graph.ops[id];
-      rounds[cfg.loop_of[block] + 1].own_ops +=
+      laps[cfg.loop_of[block] + 1].own_ops +=
           op.code == ir::Opcode::kCallMath ? kOpsPerLibraryCall : 1;
       if (!MayTakeLong(op)) continue;
-      rounds[0].may_take_long = true;
+      laps[0].may_take_long = true;
       for (int loop = cfg.loop_of[block]; loop != ir::kNone; loop = cfg.loops[loop].parent)
-        rounds[loop + 1].may_take_long = true;
+        laps[loop + 1].may_take_long = true;
     }
   }
   for (const ir::BlockId block : cfg.order) {
@@ -71,11 +71,11 @@ void PaceSafepoints(ir::Graph& graph) {
     });
     if (found == ops.end()) continue;
     const ir::ValueId spender = *found;
-    const Round& round = rounds[cfg.loop_of[block] + 1];
-    if (round.may_take_long && graph.ops[spender].code == ir::Opcode::kSafepoint)
+    const Lap& lap = laps[cfg.loop_of[block] + 1];
+    if (lap.may_take_long && graph.ops[spender].code == ir::Opcode::kSafepoint)
       graph.ops[spender].text = ir::kTimedSafepoint;
     const int64_t cost = graph.IntegerOf(graph.ops[spender].operands[0]).value_or(0);
-    const int64_t least = round.own_ops / kOpsPerFuel;
+    const int64_t least = lap.own_ops / kOpsPerFuel;
     if (cost == 0 || cost >= least) continue;
     const ir::ValueId raised =
         graph.Add({.code = ir::Opcode::kConst, .type = ir::Type::kI64, .number = least});
