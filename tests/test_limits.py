@@ -59,7 +59,7 @@ def test_too_many_versions():
         for a, b in itertools.product(samples, repeat=2):
             assert f(a, b) == f.__wrapped__(a, b)
     assert f.stats().compilations <= 48
-    assert "compiled too often" in str(f.explain(a, b))
+    assert "compiled too often" in " ".join(str(f.explain(a, b)).split())
 
 
 def test_the_limit_on_machine_code():

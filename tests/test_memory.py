@@ -33,6 +33,8 @@ def test_calls_with_ever_new_keywords_do_not_pile_up():
     def call_with(keywords):
         calls = "".join(f"dict(**x, {keyword}=1), " for keyword in keywords)
         jit_body("x", f"return {calls}")({})
+        gc.collect()
+        sys._clear_type_cache()
         return sys.getrefcount(first)
 
     first = sys.intern("_".join(["first", "keyword"]))
