@@ -38,9 +38,12 @@ def test_native():
     assert_native(seamjit.jit(lambda x: x * 2 + 1), 1.5)
 """
 DIFFERING = """
-import pytest, seamjit
-f = seamjit.jit(lambda x: x + 1)
-f.__wrapped__ = lambda x: x + 2
+import inspect, pytest, seamjit
+
+def sees_x():  # A callee's view of the locals is one of the allowed differences.
+    return "x" in inspect.currentframe().f_back.f_locals
+
+f = seamjit.jit(lambda x: x + 1 + sees_x())
 
 def test_checked():
     f(1)
